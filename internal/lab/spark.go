@@ -1,0 +1,98 @@
+package lab
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// pinned has one release of each line with a profile, oldest first.
+var pinned = []string{"3.5.10", "4.0.5", "4.1.4", "4.2.1", "4.3.0"}
+
+// Releases returns the releases to test, oldest first: the pinned ones, or
+// those that SPARK_RELEASES lists.
+func Releases() []string {
+	if chosen := strings.Fields(os.Getenv("SPARK_RELEASES")); len(chosen) > 0 {
+		return chosen
+	}
+	return slices.Clone(pinned)
+}
+
+// Newest is the last of Releases.
+func Newest() string { return Releases()[len(Releases())-1] }
+
+// Ends returns the oldest and the newest of Releases.
+func Ends() []string { return slices.Compact([]string{Releases()[0], Newest()}) }
+
+// Spark installs Apache's pyspark package and returns its Spark home. Tests
+// share it, and must not change it.
+func Spark(t testing.TB, version string) string {
+	t.Helper()
+	Need(t, "java", "install a JDK, release 17")
+	python := Need(t, "python3", "install Python 3.11 or later, with pip")
+	return filepath.Join(Tool(t, "spark-"+version, func(dir string) error {
+		return Exec(python, "-m", "pip", "install", "-q", "--no-deps", "--no-compile", "--target", dir, "pyspark=="+version)
+	}), "pyspark")
+}
+
+// QuickJVM are options that roughly halve the CPU time of a short-lived JVM.
+// They are for servers and oracles, never for the stock side of a benchmark.
+var QuickJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"}
+
+// Jar compiles Java source files against a class path and returns a jar of them.
+func Jar(t testing.TB, classpath string, sources ...string) string {
+	t.Helper()
+	javac := Need(t, "javac", "install a JDK, release 17")
+	jar := Need(t, "jar", "install a JDK, release 17")
+	key := sha256.New()
+	key.Write([]byte(classpath))
+	for _, source := range sources {
+		key.Write([]byte(ReadFile(t, source)))
+	}
+	return filepath.Join(Tool(t, fmt.Sprintf("jar-%x", key.Sum(nil)[:8]), func(dir string) error {
+		classes := filepath.Join(dir, "classes")
+		flags := []string{"-J-XX:TieredStopAtLevel=1", "-proc:none", "-encoding", "UTF-8", "--release", "17", "-cp", classpath, "-d", classes}
+		if err := Exec(javac, append(flags, sources...)...); err != nil {
+			return err
+		}
+		return Exec(jar, "cf", filepath.Join(dir, "app.jar"), "-C", classes, ".")
+	}), "app.jar")
+}
+
+// Bin builds Firesteel as it is released and returns the folder that holds
+// spark-submit and spark-class.
+func Bin(t testing.TB) string {
+	t.Helper()
+	return Build(t, "./cmd/...")
+}
+
+// Build builds main packages of this module into the checkout's bin folder,
+// which it returns. A program that is up to date is not linked again.
+func Build(t testing.TB, pattern string) string {
+	t.Helper()
+	dir := filepath.Join(Root(), "bin")
+	buildMu.Lock()
+	defer buildMu.Unlock()
+	if built[pattern] {
+		return dir
+	}
+	cmd := exec.Command("go", "build", "-o", dir+"/", pattern)
+	cmd.Dir = Root()
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("go build %s: %v\n%s", pattern, err, out)
+	}
+	built[pattern] = true
+	return dir
+}
+
+var (
+	buildMu sync.Mutex
+	built   = map[string]bool{}
+)
