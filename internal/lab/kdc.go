@@ -1,0 +1,92 @@
+package lab
+
+import (
+	"fmt"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/env"
+)
+
+// Realm is the realm of every KDC.
+const Realm = "FIRESTEEL.TEST"
+
+// KDC is MIT Kerberos's server on loopback.
+type KDC struct {
+	// Conf is the clients' krb5.conf.
+	Conf string
+	bin  string
+	vars env.Vars
+}
+
+// StartKDC starts a KDC, which stops when the test ends.
+func StartKDC(t testing.TB) *KDC {
+	t.Helper()
+	dir, address := t.TempDir(), "127.0.0.1:"+strconv.Itoa(FreePort(t))
+	k := &KDC{bin: Conda(t, "krb5-1.21", "krb5=1.21")}
+	k.Conf = WriteFile(t, filepath.Join(dir, "krb5.conf"), fmt.Sprintf(`[libdefaults]
+  default_realm = %[1]s
+  dns_lookup_kdc = false
+  dns_lookup_realm = false
+  udp_preference_limit = 1
+[realms]
+  %[1]s = {
+    kdc = %[2]s
+  }
+`, Realm, address))
+	k.vars = env.Vars{"KRB5_CONFIG": k.Conf, "KRB5_KDC_PROFILE": WriteFile(t, filepath.Join(dir, "kdc.conf"), fmt.Sprintf(`[kdcdefaults]
+  kdc_listen = %[2]s
+  kdc_tcp_listen = %[2]s
+[realms]
+  %[1]s = {
+    database_name = %[3]s/principals
+    key_stash_file = %[3]s/stash
+    default_principal_flags = +preauth
+  }
+[logging]
+  default = STDERR
+`, Realm, address, dir))}
+	k.run(t, "../sbin/kdb5_util", "create", "-s", "-P", "lab")
+	server := Start(t, k.command("../sbin/krb5kdc", "-n"))
+	server.Await("commencing operation")
+	Eventually(t, "the KDC", func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
+	return k
+}
+
+func (k *KDC) command(program string, args ...string) *exec.Cmd {
+	return Command(k.vars, filepath.Join(k.bin, program), args...)
+}
+
+func (k *KDC) run(t testing.TB, program string, args ...string) {
+	t.Helper()
+	if result := Run(t, k.command(program, args...)); result.Exit != 0 {
+		t.Fatalf("%s %s: %s%s", program, strings.Join(args, " "), result.Stdout, result.Stderr)
+	}
+}
+
+// Keytab returns a new keytab for principals, which are added if they are new.
+func (k *KDC) Keytab(t testing.TB, principals ...string) string {
+	t.Helper()
+	keytab := filepath.Join(t.TempDir(), "user.keytab")
+	for _, principal := range principals {
+		// With -q, a principal that exists already is not an error.
+		k.run(t, "../sbin/kadmin.local", "-p", "admin", "-q", "addprinc -randkey "+principal)
+		k.run(t, "../sbin/kadmin.local", "-p", "admin", "ktadd", "-norandkey", "-k", keytab, principal)
+	}
+	return keytab
+}
+
+// Login runs kinit, with any further options, and returns a value for KRB5CCNAME.
+func (k *KDC) Login(t testing.TB, principal string, options ...string) string {
+	t.Helper()
+	cache := "FILE:" + filepath.Join(t.TempDir(), "tickets")
+	k.run(t, "kinit", append(options, "-c", cache, "-k", "-t", k.Keytab(t, principal), principal)...)
+	return cache
+}
