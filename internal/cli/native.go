@@ -163,7 +163,7 @@ func (job nativeJob) failed(ctx context.Context, err error) (int, error) {
 		return stopStatus(cause), err
 	}
 	if logged, ok := errors.AsType[*cluster.Logged](err); ok {
-		if job.Options.Waits() {
+		if job.Options.Waits() || job.JSON {
 			return max(logged.Exit, 1), nil
 		}
 		return logged.Exit, nil

@@ -64,11 +64,12 @@ type Driver interface {
 	// never called concurrently with Next.
 	Logs(ctx context.Context, w io.Writer) error
 	// StockWaits reports whether stock, given no flag of ours, would stay
-	// after seeing this status.
+	// after seeing this status. It alone decides then, even in a final phase.
 	StockWaits(Status) bool
 	// Finish is called once, after the last Logs, with the last status. It
 	// prints stock's closing lines and cleans up as stock does. An error means
-	// that stock would exit with status 1.
+	// that stock would exit with status 1, or with that of a *Logged. It is not
+	// called if the wait is cut short and the driver is not seen to end.
 	Finish(ctx context.Context, last Status) error
 }
 

@@ -95,7 +95,10 @@ func (f Follower) watch(ctx context.Context, driver Driver, view *view, started 
 			close(started)
 			started = nil
 		}
-		stay := !status.Phase.Final() && (f.Waits() || driver.StockWaits(status))
+		stay := !status.Phase.Final()
+		if !f.Waits() {
+			stay = driver.StockWaits(status)
+		}
 		if stay && f.Changed != nil && status.State != last.State {
 			f.Changed(status)
 		}

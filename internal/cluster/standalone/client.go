@@ -1,9 +1,149 @@
-// Package standalone submits in cluster mode without a JVM.
+// Package standalone submits to Spark's own master in cluster mode without a
+// JVM, through either of its gateways: REST and RPC.
 package standalone
 
-import "github.com/firesteel-spark/firesteel/internal/cluster"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/launcher"
+)
+
+// The names of stock's loggers.
+const (
+	restLog = "RestSubmissionClient"
+	rpcLog  = "ClientEndpoint"
+)
+
+// exitRPC is the status of stock's RPC client after a failure.
+const exitRPC = 255
+
+const askTimeoutKey = "spark.rpc.askTimeout"
+
+type client struct {
+	cluster.Target
+	masters []*master
+	// active is the index of the master that last answered as the leader.
+	active atomic.Int32
+	codec  *codec
+	http   *http.Transport
+	// timeout bounds each request, and patience a spell with no leader.
+	timeout, patience time.Duration
+	// secured names the setting that puts RPC out of reach, if there is one.
+	secured string
+}
 
 // New returns a client for the target.
-func New(cluster.Target) (cluster.Client, error) {
-	return nil, cluster.Refuse("there is no native standalone client")
+func New(target cluster.Target) (cluster.Client, error) {
+	conf := sparkconf.New(target.Conf, target.Host.Vars)
+	c := &client{
+		Target: target,
+		codec:  newCodec(target.Host),
+		// As in Java, the proxy variables of the environment do not count.
+		http:     &http.Transport{DisableCompression: true},
+		timeout:  conf.Duration(askTimeoutKey, 10*time.Second, time.Second),
+		patience: conf.Duration("spark.network.timeout", 5*time.Minute, time.Second),
+	}
+	for _, key := range []string{
+		"spark.authenticate", "spark.authenticate.enableSaslEncryption",
+		"spark.network.crypto.enabled", "spark.ssl.rpc.enabled",
+	} {
+		if conf.Bool(key, false) {
+			c.secured = cmp.Or(c.secured, key)
+		}
+	}
+	for address := range strings.SplitSeq(strings.TrimRight(strings.TrimPrefix(target.Master, "spark://"), ","), ",") {
+		base, err := url.Parse("http://" + address)
+		if err != nil || base.Hostname() == "" || strings.HasSuffix(base.Host, ":") {
+			return nil, fmt.Errorf("org.apache.spark.SparkException: Invalid master URL: spark://%s", address)
+		}
+		c.masters = append(c.masters, &master{client: c, base: base, idle: make(chan *connection, 1)})
+	}
+	return c, conf.Err()
+}
+
+func (c *client) Accept(plan *launcher.Plan) error {
+	switch {
+	case plan == nil:
+		return nil
+	case plan.Incomplete != "":
+		return cluster.Refuse("%s", plan.Incomplete)
+	case c.secured != "":
+		// Even a REST plan may end up at the RPC gateway.
+		return cluster.Refuse("%s is set, and the native client has no RPC authentication or encryption", c.secured)
+	case plan.MainClass == launcher.RESTClient:
+		return nil
+	case strings.Contains(c.Host.Vars["SPARK_SUBMIT_OPTS"], "-Dspark.driver.extra"):
+		return cluster.Refuse("SPARK_SUBMIT_OPTS sets the driver's paths or Java options")
+	}
+	// Every class that a submission needs must have the layout that we know.
+	if _, err := c.codec.submitRequest(&description{resources: []resource{{}}, vars: map[string]string{"": ""}}); err != nil {
+		return cluster.Refuse("the RPC gateway's messages cannot be built from the installed jars: %v", err)
+	}
+	return nil
+}
+
+func (c *client) Submit(ctx context.Context, plan *launcher.Plan) (cluster.Driver, error) {
+	if plan.MainClass == launcher.RESTClient {
+		return c.submitREST(ctx, plan)
+	}
+	return c.submitRPC(ctx, plan)
+}
+
+func (c *client) Attach(ctx context.Context, id string) (cluster.Driver, error) {
+	answer, err := c.ask(ctx, (*master).status, id)
+	if err != nil {
+		return nil, err
+	}
+	return &driver{client: c, id: id, voice: attachedVoice{c}, unread: &answer}, nil
+}
+
+// Status prints the reply, which stock does only with its log level lowered.
+func (c *client) Status(ctx context.Context, id string) ([]cluster.Status, error) {
+	answer, err := c.ask(ctx, (*master).status, id)
+	if err != nil {
+		return nil, c.asStock(err)
+	}
+	attachedVoice{c}.print(answer)
+	return []cluster.Status{answer.status(id)}, nil
+}
+
+func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) {
+	answer, err := c.ask(ctx, (*master).kill, id)
+	if err != nil {
+		return nil, c.asStock(err)
+	}
+	if !answer.Success {
+		c.Log.Printf("Error: %s", answer.Message)
+		return nil, &cluster.Logged{Err: errors.New(answer.Message)}
+	}
+	c.Log.Printf("%s is killed successfully.", id)
+	// The master only passes the request on to the worker.
+	return []cluster.Status{{ID: id, State: "KILLING", Phase: cluster.Running}}, nil
+}
+
+// asStock keeps stock's exit status of 0 when masters answered but none led.
+func (c *client) asStock(err error) error {
+	if refusal, ok := errors.AsType[refusal](err); ok {
+		c.Log.Printf("Error: %s", refusal)
+		return &cluster.Logged{Err: refusal}
+	}
+	return err
+}
+
+func (c *client) Close() error {
+	c.http.CloseIdleConnections()
+	for _, m := range c.masters {
+		m.hangUp()
+	}
+	return nil
 }

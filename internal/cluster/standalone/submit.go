@@ -1,0 +1,192 @@
+package standalone
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/redact"
+	"github.com/firesteel-spark/firesteel/internal/release"
+	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/launcher"
+)
+
+// lastWords is how long a cancelled submission still waits for its reply,
+// without which the driver could be neither named nor killed. Schedulers
+// follow SIGTERM with SIGKILL after as little as 5 s.
+const lastWords = 4 * time.Second
+
+// lingering returns a context that ends lastWords after ctx does.
+func lingering(ctx context.Context) (context.Context, func()) {
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, cancel) })
+	return late, func() {
+		stop()
+		cancel()
+	}
+}
+
+// offer hands a submission to one master after another. It moves on only
+// after errUnsent or a refusal, since any other fault may have left a driver.
+// If no master takes it, the error joins theirs.
+func (c *client) offer(ctx context.Context, logger string, to func(*master) (reply, error)) (reply, error) {
+	var faults error
+	for i, m := range c.masters {
+		if ctx.Err() != nil {
+			return reply{}, ctx.Err()
+		}
+		answer, err := to(m)
+		if err == nil && answer.Success {
+			c.active.Store(int32(i))
+			return answer, nil
+		}
+		if err == nil {
+			err = refusal(answer.Message)
+		}
+		switch _, refused := errors.AsType[refusal](err); {
+		case refused:
+			c.Log.Info(logger, "%v", err)
+		case errors.Is(err, errUnsent):
+			c.Log.Warn(logger, "Unable to connect to server %s.", m)
+		default:
+			return reply{}, hint.Wrap(fmt.Errorf("%w: %s may have accepted the submission: %w", cluster.ErrOutcomeUnknown, m, err),
+				"look for the driver in the master's web UI before you submit again")
+		}
+		faults = errors.Join(faults, fmt.Errorf("%s: %w", m, err))
+	}
+	return reply{}, faults
+}
+
+func (c *client) submitREST(ctx context.Context, plan *launcher.Plan) (cluster.Driver, error) {
+	c.Log.Printf("Running Spark using the REST application submission protocol.")
+	body, err := c.createRequest(plan)
+	if err != nil {
+		return nil, err
+	}
+	c.Log.Info(restLog, "Submitting a request to launch an application in %s.", c.Master)
+	late, done := lingering(ctx)
+	defer done()
+	answer, err := c.offer(ctx, restLog, func(m *master) (reply, error) {
+		answer, err := m.callREST(late, http.MethodPost, "create", body, createResponse)
+		if errors.Is(err, errHungUp) && m.provesRPC(late) {
+			err = fmt.Errorf("%w: this is the RPC gateway", errUnsent)
+		}
+		return answer, err
+	})
+	_, refused := errors.AsType[refusal](err)
+	switch {
+	case err == nil:
+		c.Log.Info(restLog, "Submission successfully created as %s. Polling submission state...", answer.SubmissionID)
+		return &driver{client: c, id: answer.SubmissionID, voice: restVoice{c, answer}}, nil
+	case refused:
+		c.Log.Error(restLog, "Application submission failed: no master accepted it.")
+		c.Log.Printf("hint: nothing was submitted; Spark exits with status 0 all the same, unless you add --wait or --json")
+		return nil, &cluster.Logged{Err: err}
+	case errors.Is(err, errUnsent) && plan.Fallback != nil && ctx.Err() == nil:
+		return c.fallBack(ctx, plan.Fallback, err)
+	default:
+		return nil, err
+	}
+}
+
+func (c *client) fallBack(ctx context.Context, plan *launcher.Plan, why error) (cluster.Driver, error) {
+	if c.Host.Home == "" {
+		return nil, hint.Wrap(fmt.Errorf("%s: %w", cannotConnect, why), "without an installed Spark only the master's REST port will do, usually 6066")
+	}
+	if err := c.Accept(plan); err != nil {
+		return nil, err
+	}
+	const warning = "Master endpoint %s was not a REST server. Falling back to legacy submission gateway instead."
+	if release.RewordedStandaloneLog.In(c.Host.Version) {
+		c.Log.Warn("SparkSubmit", warning, c.Master)
+	} else {
+		c.Log.Printf("Warning: "+warning, c.Master)
+	}
+	return c.submitRPC(ctx, plan)
+}
+
+func (c *client) createRequest(plan *launcher.Plan) ([]byte, error) {
+	number := func(text string) error { _, err := strconv.ParseFloat(sparkconf.Trim(text), 64); return err }
+	memory := func(text string) error { _, err := mebibytes(text); return err }
+	boolean := func(text string) error { _, err := sparkconf.ParseBool(text); return err }
+	for _, rule := range []struct {
+		key, kind string
+		check     func(string) error
+	}{
+		{"spark.driver.supervise", "boolean", boolean},
+		{"spark.driver.cores", "numeric", number},
+		{"spark.cores.max", "numeric", number},
+		{"spark.driver.memory", "memory", memory},
+		{"spark.executor.memory", "memory", memory},
+	} {
+		if value, ok := plan.Conf[rule.key]; ok && rule.check(value) != nil {
+			return nil, fmt.Errorf("org.apache.spark.deploy.rest.SubmitRestProtocolException: Property '%s' expected %s value: actual was '%s'", rule.key, rule.kind, value)
+		}
+	}
+	return json.Marshal(map[string]any{
+		"action":               "CreateSubmissionRequest",
+		"clientSparkVersion":   c.Host.Version,
+		"appResource":          plan.Args[0],
+		"mainClass":            plan.Args[1],
+		"appArgs":              plan.Args[2:],
+		"sparkProperties":      plan.Conf,
+		"environmentVariables": driverVars(c.Host, true),
+	})
+}
+
+func (c *client) submitRPC(ctx context.Context, plan *launcher.Plan) (cluster.Driver, error) {
+	conf := sparkconf.New(plan.Conf, c.Host.Vars)
+	waits := conf.Bool("spark.standalone.submit.waitAppCompletion", false)
+	request, err := c.launchRequest(plan)
+	if err := errors.Join(err, conf.Err()); err != nil {
+		return nil, err
+	}
+	late, done := lingering(ctx)
+	defer done()
+	answer, err := c.offer(ctx, rpcLog, func(m *master) (reply, error) {
+		conn, err := m.connect(ctx)
+		if err != nil {
+			return reply{}, fmt.Errorf("%w: %w", errUnsent, err)
+		}
+		value, err := m.send(late, conn, request)
+		if _, rejected := errors.AsType[rejection](err); rejected {
+			return reply{}, fmt.Errorf("%w: %w", errUnsent, err)
+		} else if err != nil {
+			return reply{}, err
+		}
+		return c.codec.reply(value, createResponse)
+	})
+	_, refused := errors.AsType[refusal](err)
+	switch {
+	case err == nil:
+		c.Log.Info(rpcLog, "%s", answer.Message)
+		return &driver{client: c, id: answer.SubmissionID, voice: rpcVoice{c}, stockWaits: waits}, nil
+	case refused:
+		return nil, rpcVoice{c}.lost(err)
+	case errors.Is(err, errUnsent):
+		return nil, fmt.Errorf("org.apache.spark.SparkException: Failed to connect to %w", err)
+	default:
+		return nil, err
+	}
+}
+
+func (c *client) launchRequest(plan *launcher.Plan) ([]byte, error) {
+	d, err := describe(plan, c.Host)
+	if err != nil {
+		return nil, err
+	}
+	if jar, err := uri.Parse(d.jar); err != nil || jar.Scheme == "" || jar.Opaque() || !strings.HasSuffix(jar.Path(), ".jar") {
+		err := fmt.Errorf("%s '%s' is not in valid format", "Jar url", redact.URLs(d.jar))
+		c.Log.Printf("%v.\nhint: the RPC gateway takes only a URL or path that ends in .jar", err)
+		return nil, &cluster.Logged{Err: err, Exit: exitRPC}
+	}
+	return c.codec.submitRequest(d)
+}
