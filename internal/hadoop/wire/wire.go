@@ -122,3 +122,12 @@ func (f Fields) Messages(number protowire.Number) []Fields {
 	}
 	return messages
 }
+
+// CutDelimited splits off a message that its length precedes as a varint.
+func CutDelimited(b []byte) (message, rest []byte, ok bool) {
+	message, size := protowire.ConsumeBytes(b)
+	if size < 0 {
+		return nil, nil, false
+	}
+	return message, b[size:], true
+}
