@@ -1,0 +1,85 @@
+package kubeapi
+
+import (
+	"cmp"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/redact"
+)
+
+// An Error is a call that failed.
+type Error struct {
+	// Code is the HTTP status, or 0 if there was no answer.
+	Code int
+	// Reason is the server's word for it, such as AlreadyExists.
+	Reason string
+	// Doubt is true if one of the attempts may have had its effect.
+	Doubt bool
+	// RetryAfter is the pause that the server has asked for.
+	RetryAfter time.Duration
+
+	method, url, message string
+	cause                error
+}
+
+// AlreadyExists is the Reason when a name is taken.
+const AlreadyExists = "AlreadyExists"
+
+// Of returns the *Error in err, or else the zero Error.
+func Of(err error) Error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return *failure
+	}
+	return Error{}
+}
+
+func (e *Error) read(response *http.Response) {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // The code says enough.
+	var status struct{ Reason, Message string }
+	if json.Unmarshal(body, &status) != nil {
+		// It comes from a proxy, not from the API server.
+		status.Message = strings.Join(strings.Fields(strings.ToValidUTF8(string(body[:min(len(body), 200)]), "")), " ")
+	}
+	e.Code, e.Reason = response.StatusCode, status.Reason
+	e.message = cmp.Or(status.Message, http.StatusText(e.Code))
+	e.Doubt = e.Code >= http.StatusInternalServerError
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	e.RetryAfter = time.Duration(seconds) * time.Second
+}
+
+// Error has the form of stock's. The Spark operator takes "code=409" to mean
+// that the driver exists, so no other conflict may say it.
+func (e *Error) Error() string {
+	head := fmt.Sprintf("Failure executing: %s at: %s.", e.method, redact.URLs(e.url))
+	switch {
+	case e.Code == 0:
+		return fmt.Sprintf("%s Cause: %v", head, e.cause)
+	case e.Code == http.StatusConflict && e.Reason != AlreadyExists:
+		return fmt.Sprintf("%s Message: %s.", head, e.message)
+	default:
+		return fmt.Sprintf("%s Message: %s. Received status: Status(apiVersion=v1, code=%d, reason=%s).", head, e.message, e.Code, cmp.Or(e.Reason, "null"))
+	}
+}
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Untrusted reports whether the server's certificate was rejected.
+func (e *Error) Untrusted() bool {
+	_, ok := errors.AsType[*tls.CertificateVerificationError](e.cause)
+	return ok
+}
+
+// passing reports whether the same request may succeed later. Creations
+// conflict when they race for a ResourceQuota.
+func (e *Error) passing() bool {
+	return e.Code == 0 && !e.Untrusted() || e.Code == http.StatusTooManyRequests || e.Code >= http.StatusInternalServerError ||
+		e.Code == http.StatusConflict && e.Reason != AlreadyExists && e.method == http.MethodPost
+}

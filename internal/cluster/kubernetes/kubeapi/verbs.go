@@ -1,0 +1,153 @@
+package kubeapi
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Ref names an object, or without a Name the objects of its kind. Without a
+// Namespace, those are in all namespaces.
+type Ref struct{ APIVersion, Resource, Namespace, Name string }
+
+func (r Ref) collection() string {
+	path := "/api/"
+	if strings.Contains(r.APIVersion, "/") {
+		path = "/apis/"
+	}
+	path += r.APIVersion
+	if r.Namespace != "" {
+		path += "/namespaces/" + url.PathEscape(r.Namespace)
+	}
+	return path + "/" + r.Resource
+}
+
+// item never leads to a collection or a namespace, which DELETE would empty.
+func (r Ref) item() (string, error) {
+	for _, name := range []string{r.Namespace, r.Name} {
+		if strings.Trim(name, ".") == "" || strings.Contains(name, "/") {
+			return "", fmt.Errorf("%q is not a Kubernetes name", name)
+		}
+	}
+	return r.collection() + "/" + url.PathEscape(r.Name), nil
+}
+
+// Create makes an object. Here and below, a result that is not nil receives the
+// reply, passing faults are retried, and an error from the server is an *Error.
+func (c *Client) Create(ctx context.Context, ref Ref, object, result any) error {
+	if _, err := ref.item(); err != nil {
+		return err
+	}
+	return c.call(ctx, http.MethodPost, ref.collection(), object, result)
+}
+
+// Get reads an object.
+func (c *Client) Get(ctx context.Context, ref Ref, result any) error {
+	return c.callOn(ctx, http.MethodGet, ref, nil, result)
+}
+
+// Patch applies a JSON merge patch.
+func (c *Client) Patch(ctx context.Context, ref Ref, patch, result any) error {
+	return c.callOn(ctx, http.MethodPatch, ref, patch, result)
+}
+
+// Delete removes an object, but if uid is not empty only the one that has it.
+// A nil grace period, in seconds, is the object's own.
+func (c *Client) Delete(ctx context.Context, ref Ref, uid string, grace *int64) error {
+	options := map[string]any{"propagationPolicy": "Background", "gracePeriodSeconds": grace}
+	if uid != "" {
+		options["preconditions"] = map[string]string{"uid": uid}
+	}
+	return c.callOn(ctx, http.MethodDelete, ref, options, nil)
+}
+
+func (c *Client) callOn(ctx context.Context, method string, ref Ref, body, result any) error {
+	path, err := ref.item()
+	if err != nil {
+		return err
+	}
+	return c.call(ctx, method, path, body, result)
+}
+
+// List reads the objects with a label, a page at a time.
+func List[T any](ctx context.Context, c *Client, ref Ref, label string, each func(*T)) error {
+	query := url.Values{"labelSelector": {label}, "limit": {"250"}}
+	for {
+		var page struct {
+			Metadata struct{ Continue string }
+			Items    []*T
+		}
+		if err := c.call(ctx, http.MethodGet, ref.collection()+"?"+query.Encode(), nil, &page); err != nil {
+			return err
+		}
+		for _, item := range page.Items {
+			each(item)
+		}
+		if page.Metadata.Continue == "" {
+			return nil
+		}
+		query.Set("continue", page.Metadata.Continue)
+	}
+}
+
+// watchLife is how long the server is asked to keep a watch.
+const watchLife = 5 * time.Minute
+
+// A Watch is a stream of the changes to one object.
+type Watch struct {
+	io.Closer
+	events *json.Decoder
+}
+
+// Watch starts with the object as it is now, so no version can be too old for it.
+func (c *Client) Watch(ctx context.Context, ref Ref) (*Watch, error) {
+	query := url.Values{
+		"watch":          {"true"},
+		"fieldSelector":  {"metadata.name=" + ref.Name},
+		"timeoutSeconds": {strconv.Itoa(int(watchLife.Seconds()))},
+	}
+	body, err := c.open(ctx, ref.collection()+"?"+query.Encode(), watchLife+c.timeout)
+	if err != nil {
+		return nil, err
+	}
+	return &Watch{Closer: body, events: json.NewDecoder(body)}, nil
+}
+
+// Next reads the object after its next change. After an error, which is io.EOF
+// if the watch has just run its time, the caller needs a new Watch.
+func (w *Watch) Next(object any) (deleted bool, err error) {
+	var event struct {
+		Type   string
+		Object json.RawMessage
+	}
+	if err := w.events.Decode(&event); err != nil {
+		return false, err
+	}
+	if event.Type == "ERROR" {
+		return false, fmt.Errorf("the watch was ended: %s", event.Object)
+	}
+	return event.Type == "DELETED", json.Unmarshal(event.Object, object)
+}
+
+// logLife bounds one reading of a log.
+const logLife = 5 * time.Minute
+
+// Log reads a container's log, from a whole second on unless since is zero.
+// Each line starts with its time and a space.
+func (c *Client) Log(ctx context.Context, pod Ref, container string, since time.Time) (io.ReadCloser, error) {
+	path, err := pod.item()
+	if err != nil {
+		return nil, err
+	}
+	query := url.Values{"container": {container}, "timestamps": {"true"}}
+	if !since.IsZero() {
+		query.Set("sinceTime", since.UTC().Format(time.RFC3339))
+	}
+	return c.open(ctx, path+"/log?"+query.Encode(), logLife)
+}

@@ -1,0 +1,91 @@
+package manifest
+
+import (
+	"errors"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/release"
+)
+
+// basics gives the pod its identity, place, image and size.
+func (b *builder) basics() error {
+	b.placement()
+	b.variables()
+	b.containerPorts()
+	for _, part := range []func() error{b.metadata, b.image, b.resources, b.dependencies} {
+		if err := part(); err != nil {
+			return err
+		}
+	}
+	b.properties["spark.kubernetes.driver.pod.name"] = b.pod.Name
+	b.properties["spark.app.id"] = b.AppID
+	b.properties["spark.kubernetes.submitInDriver"] = "true"
+	return nil
+}
+
+func (b *builder) metadata() (err error) {
+	b.pod.Name = b.conf.String("spark.kubernetes.driver.pod.name", b.prefix+"-driver")
+	b.pod.Annotations = b.withAppID(b.conf.Prefixed("spark.kubernetes.driver.annotation."))
+	b.pod.Labels, err = b.labels()
+	return err
+}
+
+func (b *builder) labels() (map[string]string, error) {
+	labels := map[string]string{
+		"spark-version": b.Host.Version,
+		AppIDLabel:      b.AppID,
+		AppNameLabel:    appNameLabel(b.AppName),
+		RoleLabel:       "driver",
+	}
+	custom := b.conf.Prefixed("spark.kubernetes.driver.label.")
+	if b.has(release.PodLabelIDs) {
+		custom = b.withAppID(custom)
+	}
+	for _, key := range sortedKeys(custom) {
+		if _, reserved := labels[key]; reserved {
+			return nil, unmet("Label with key %s is not allowed as it is reserved for Spark bookkeeping operations.", key)
+		}
+		labels[key] = custom[key]
+	}
+	return labels, nil
+}
+
+func (b *builder) withAppID(values map[string]string) map[string]string {
+	for key, value := range values {
+		values[key] = strings.ReplaceAll(strings.ReplaceAll(value, "{{APP_ID}}", b.AppID), "{{EXECUTOR_ID}}", "")
+	}
+	return values
+}
+
+func (b *builder) placement() {
+	spec := &b.pod.Spec
+	spec.RestartPolicy = corev1.RestartPolicyNever
+	spec.NodeSelector = b.conf.Prefixed("spark.kubernetes.node.selector.")
+	maps.Copy(spec.NodeSelector, b.conf.Prefixed("spark.kubernetes.driver.node.selector."))
+	spec.SchedulerName, _ = b.first("spark.kubernetes.driver.scheduler.name", "spark.kubernetes.scheduler.name")
+}
+
+func (b *builder) image() error {
+	image, ok := b.first("spark.kubernetes.driver.container.image", "spark.kubernetes.container.image")
+	if !ok {
+		return hint.Wrap(errors.New("Must specify the driver container image"), "set spark.kubernetes.container.image")
+	}
+	if b.has(release.PodImageVersion) {
+		image = strings.ReplaceAll(image, "{{SPARK_VERSION}}", b.Host.Version)
+	}
+	policy, err := b.choice("spark.kubernetes.container.image.pullPolicy", "IfNotPresent", "Always", "Never")
+	b.container.Image, b.container.ImagePullPolicy = image, corev1.PullPolicy(policy)
+	for _, name := range b.conf.List("spark.kubernetes.container.image.pullSecrets") {
+		b.pod.Spec.ImagePullSecrets = append(b.pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
+	}
+	if b.has(release.PodNoEscalation) {
+		allowed := b.conf.Bool("spark.kubernetes.securityContext.allowPrivilegeEscalation", false)
+		allowed = b.conf.Bool("spark.kubernetes.driver.securityContext.allowPrivilegeEscalation", allowed)
+		b.container.SecurityContext = &corev1.SecurityContext{AllowPrivilegeEscalation: &allowed}
+	}
+	return err
+}

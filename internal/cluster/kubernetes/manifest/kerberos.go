@@ -1,0 +1,90 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The settings with which a driver needs no tokens from the submitter.
+const (
+	KeytabKey      = "spark.kerberos.keytab"
+	PrincipalKey   = "spark.kerberos.principal"
+	TokenSecretKey = "spark.kubernetes.kerberos.tokenSecret.name"
+)
+
+func (b *builder) kerberos() error {
+	const itemKey = "spark.kubernetes.kerberos.tokenSecret.itemKey"
+	for _, pair := range [][2]string{{KeytabKey, PrincipalKey}, {TokenSecretKey, itemKey}} {
+		_, one := b.conf.Lookup(pair[0])
+		if _, other := b.conf.Lookup(pair[1]); one != other {
+			return unmet("%s and %s must be set together", pair[0], pair[1])
+		}
+	}
+	if b.Kerberos {
+		// The renewer of the tokens that the driver will fetch.
+		b.properties["spark.hadoop.yarn.resourcemanager.principal"] = cmp.Or(b.app.proxyUser, b.User)
+	}
+	if err := b.krb5(); err != nil {
+		return err
+	}
+	keytab, hasKeytab := b.conf.Lookup(KeytabKey)
+	secret, hasSecret := b.conf.Lookup(TokenSecretKey)
+	switch {
+	case hasKeytab && !strings.HasPrefix(keytab, "local:"):
+		return b.keytab(keytab)
+	case hasSecret:
+		b.mountTokens(secret, b.conf.String(itemKey, ""))
+	case !hasKeytab && b.Tokens != nil:
+		const key = "hadoop-tokens"
+		secret = b.prefix + "-delegation-tokens"
+		b.addSecret(secret, map[string][]byte{key: b.Tokens})
+		b.mountTokens(secret, key)
+	}
+	return nil
+}
+
+func (b *builder) krb5() error {
+	const pathKey = "spark.kubernetes.kerberos.krb5.path"
+	path, local := b.conf.Lookup(pathKey)
+	name, existing := b.conf.Lookup("spark.kubernetes.kerberos.krb5.configMapName")
+	var items []corev1.KeyToPath
+	switch {
+	case local && existing:
+		return unmet("Do not specify both a Krb5 local file and the ConfigMap")
+	case local:
+		text, err := b.readText(path)
+		if err != nil {
+			return fmt.Errorf("%s: %w", pathKey, err)
+		}
+		file := filepath.Base(path)
+		name, items = b.prefix+"-krb5-file", []corev1.KeyToPath{{Key: file, Path: file}}
+		b.addConfigMap(name, map[string]string{file: text})
+	case !existing:
+		return nil
+	}
+	b.mount(corev1.VolumeMount{Name: "krb5-file", MountPath: "/etc/krb5.conf", SubPath: "krb5.conf"}, configMapVolume(name, items...))
+	return nil
+}
+
+func (b *builder) keytab(path string) error {
+	const dir = "/mnt/secrets/kerberos-keytab"
+	content, err := b.readFile(path)
+	if err != nil {
+		return fmt.Errorf("%s: %w", KeytabKey, err)
+	}
+	name, file := b.prefix+"-kerberos-keytab", filepath.Base(path)
+	b.addSecret(name, map[string][]byte{file: content})
+	b.mount(corev1.VolumeMount{Name: "kerberos-keytab", MountPath: dir}, secretVolume(name))
+	b.properties[KeytabKey] = dir + "/" + file
+	return nil
+}
+
+func (b *builder) mountTokens(secret, key string) {
+	const dir = "/mnt/secrets/hadoop-credentials"
+	b.mount(corev1.VolumeMount{Name: "hadoop-secret", MountPath: dir}, secretVolume(secret))
+	b.setenv("HADOOP_TOKEN_FILE_LOCATION", dir+"/"+key)
+}

@@ -1,0 +1,103 @@
+package manifest
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/firesteel-spark/firesteel/internal/release"
+)
+
+const (
+	driverPortKey       = "spark.driver.port"
+	blockManagerPortKey = "spark.driver.blockManager.port"
+	blockManagerPort    = 7079
+)
+
+type port struct {
+	name   string
+	number int32
+	grpc   bool
+}
+
+func (b *builder) ports(blockManager int) []port {
+	ports := []port{
+		{name: "driver-rpc-port", number: int32(b.conf.Int(driverPortKey, 7078))},
+		{name: "blockmanager", number: int32(b.conf.Int(blockManagerPortKey, blockManager))},
+		{name: "spark-ui", number: int32(b.conf.Int("spark.ui.port", 4040))},
+	}
+	if b.has(release.PodConnectPort) {
+		number := b.conf.Int("spark.connect.grpc.binding.port", 15002)
+		ports = append(ports, port{name: "spark-connect", number: int32(number), grpc: b.has(release.PodConnectProtocol)})
+	}
+	return ports
+}
+
+// containerPorts falls back on spark.blockManager.port, which stock's Service does not.
+func (b *builder) containerPorts() {
+	for _, p := range b.ports(b.conf.Int("spark.blockManager.port", blockManagerPort)) {
+		b.container.Ports = append(b.container.Ports, corev1.ContainerPort{Name: p.name, ContainerPort: p.number, Protocol: corev1.ProtocolTCP})
+	}
+}
+
+// service adds the headless Service by which executors find the driver.
+func (b *builder) service() error {
+	if _, ok := b.raw("spark.driver.bindAddress"); ok {
+		return unmet("spark.driver.bindAddress is not supported in Kubernetes mode, as the driver's bind address is managed and set to the driver pod's IP address.")
+	}
+	spec, err := b.serviceSpec()
+	if err != nil {
+		return err
+	}
+	service := corev1.Service{Spec: spec}
+	service.Annotations = b.conf.Prefixed("spark.kubernetes.driver.service.annotation.")
+	service.Labels = map[string]string{AppIDLabel: b.AppID}
+	maps.Copy(service.Labels, b.conf.Prefixed("spark.kubernetes.driver.service.label."))
+	name := b.serviceName()
+	b.add(Service, name, &service)
+	b.properties["spark.driver.host"] = name + "." + b.Namespace + ".svc"
+	b.properties[driverPortKey] = strconv.Itoa(int(spec.Ports[0].Port))
+	b.properties[blockManagerPortKey] = strconv.Itoa(int(spec.Ports[1].Port))
+	return nil
+}
+
+func (b *builder) serviceSpec() (spec corev1.ServiceSpec, err error) {
+	const prefix = "spark.kubernetes.driver.service."
+	policy, err := b.choice(prefix+"ipFamilyPolicy", "SingleStack", "PreferDualStack", "RequireDualStack")
+	if err != nil {
+		return spec, err
+	}
+	families, err := b.choice(prefix+"ipFamilies", "IPv4", "IPv6", "IPv4,IPv6", "IPv6,IPv4")
+	if err != nil {
+		return spec, err
+	}
+	spec.ClusterIP, spec.IPFamilyPolicy = corev1.ClusterIPNone, new(corev1.IPFamilyPolicy(policy))
+	for family := range strings.SplitSeq(families, ",") {
+		spec.IPFamilies = append(spec.IPFamilies, corev1.IPFamily(family))
+	}
+	spec.PublishNotReadyAddresses = b.has(release.PodNotReadyAddresses) && b.conf.Bool(prefix+"publishNotReadyAddresses", false)
+	for _, p := range b.ports(blockManagerPort) {
+		exposed := corev1.ServicePort{Name: p.name, Port: p.number, TargetPort: intstr.FromInt32(p.number)}
+		if p.grpc {
+			exposed.AppProtocol = new("grpc")
+		}
+		spec.Ports = append(spec.Ports, exposed)
+	}
+	spec.Selector, err = b.labels()
+	return spec, err
+}
+
+func (b *builder) serviceName() string {
+	const suffix = "-driver-svc"
+	preferred := b.prefix + suffix
+	if len(preferred) <= maxLabel {
+		return preferred
+	}
+	name := "spark-" + uniqueID() + suffix
+	b.Log.Warn("KubernetesDriverConf", "Driver's hostname would preferably be %s, but this is too long (must be <= %d characters). "+
+		"Falling back to use %s as the driver service's name.", preferred, maxLabel, name)
+	return name
+}

@@ -1,0 +1,58 @@
+package manifest
+
+import (
+	"cmp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/firesteel-spark/firesteel/internal/release"
+)
+
+func (b *builder) variables() {
+	b.setenv("SPARK_USER", b.sparkUser())
+	b.setenv("SPARK_APPLICATION_ID", b.AppID)
+	custom := b.conf.Prefixed("spark.kubernetes.driverEnv.")
+	for _, name := range inOrderOfUse(custom) {
+		b.setenv(name, custom[name])
+	}
+	b.container.Env = append(b.container.Env, corev1.EnvVar{Name: BindAddressVar, ValueFrom: &corev1.EnvVarSource{
+		FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "status.podIP"},
+	}})
+}
+
+func (b *builder) sparkUser() string {
+	if b.app.proxyUser != "" && b.has(release.PodProxyUserFirst) {
+		return b.app.proxyUser
+	}
+	if user, ok := b.Host.Vars["SPARK_USER"]; ok {
+		return user
+	}
+	return cmp.Or(b.app.proxyUser, b.User)
+}
+
+// inOrderOfUse sorts variables by name, except that each follows those it
+// refers to. Kubernetes expands $(NAME) only from earlier variables, and in
+// stock's order, which is that of a hash table, a job may rely on that by luck.
+func inOrderOfUse(variables map[string]string) []string {
+	var names []string
+	seen := map[string]bool{}
+	var visit func(name string)
+	visit = func(name string) {
+		value, ok := variables[name]
+		if !ok || seen[name] {
+			return
+		}
+		seen[name] = true
+		for _, rest := range strings.Split(value, "$(")[1:] {
+			if used, _, closed := strings.Cut(rest, ")"); closed {
+				visit(used)
+			}
+		}
+		names = append(names, name)
+	}
+	for _, name := range sortedKeys(variables) {
+		visit(name)
+	}
+	return names
+}

@@ -1,0 +1,117 @@
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
+)
+
+// parallelKills bounds the deletions in flight for a glob.
+const parallelKills = 8
+
+func (c *client) Status(ctx context.Context, id string) ([]cluster.Status, error) {
+	c.Log.Printf("Submitting a request for the status of submission %s in %s.", id, c.Master)
+	pods, err := c.find(ctx, id)
+	var statuses []cluster.Status
+	for _, p := range pods {
+		if !p.deleted {
+			c.Log.Printf("Application status (driver): %s", p.describe())
+		}
+		statuses = append(statuses, p.status())
+	}
+	return statuses, err
+}
+
+func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) {
+	grace := "not set."
+	if c.grace != nil {
+		grace = strconv.FormatInt(*c.grace, 10)
+	}
+	c.Log.Printf("Submitting a request to kill submission %s in %s. Grace period in secs: %s", id, c.Master, grace)
+	pods, err := c.find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var statuses []cluster.Status
+	var group errgroup.Group
+	group.SetLimit(parallelKills)
+	for _, p := range pods {
+		if isGlob(id) {
+			c.Log.Printf("Deleting driver pod: %s.", p.Metadata.Name)
+		}
+		if !p.deleted {
+			group.Go(func() error { return c.deletePod(ctx, p, c.grace) })
+		}
+		statuses = append(statuses, p.status())
+	}
+	if err := group.Wait(); err != nil {
+		return nil, advise(err)
+	}
+	return statuses, nil
+}
+
+func (c *client) Attach(ctx context.Context, id string) (cluster.Driver, error) {
+	pods, err := c.find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if len(pods) != 1 {
+		return nil, fmt.Errorf("%s matches %d drivers, and a wait follows one", id, len(pods))
+	}
+	return &driver{client: c, first: pods[0], appName: pods[0].Metadata.Labels[manifest.AppNameLabel]}, nil
+}
+
+func isGlob(id string) bool { return strings.HasSuffix(id, "*") }
+
+// find resolves NAME or NAMESPACE:NAME. A name that is not a glob gives one
+// pod, which is marked deleted if it does not exist.
+func (c *client) find(ctx context.Context, id string) ([]*pod, error) {
+	if c.apiErr != nil {
+		return nil, c.apiErr
+	}
+	namespace, name, qualified := strings.Cut(id, ":")
+	if !qualified {
+		namespace, name = c.api.Namespace, id
+	}
+	if name == "" || qualified && namespace == "" {
+		return nil, errors.New("Submission ID: {" + id + "} is invalid.")
+	}
+	if isGlob(name) {
+		return c.glob(ctx, namespace, strings.TrimSuffix(name, "*"))
+	}
+	p := new(pod)
+	p.Metadata.Name, p.Metadata.Namespace = name, cmp.Or(namespace, c.reader().String("spark.kubernetes.namespace", "default"))
+	err := c.api.Get(ctx, p.ref(), p)
+	if p.deleted = notFound(err); p.deleted {
+		c.Log.Printf("Application not found.")
+	} else if err != nil {
+		return nil, advise(err)
+	}
+	return []*pod{p}, nil
+}
+
+// glob looks in all namespaces if there is none, as stock does.
+func (c *client) glob(ctx context.Context, namespace, prefix string) ([]*pod, error) {
+	var pods []*pod
+	err := kubeapi.List(ctx, c.api, podRef(namespace, ""), manifest.RoleLabel+"=driver", func(p *pod) {
+		if strings.HasPrefix(p.Metadata.Name, prefix) {
+			pods = append(pods, p)
+		}
+	})
+	if err != nil {
+		return nil, advise(err)
+	}
+	if len(pods) == 0 {
+		c.Log.Printf("No applications found.")
+	}
+	return pods, nil
+}

@@ -1,0 +1,144 @@
+package kubernetes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
+)
+
+// A pod is the part of a stored pod that gets reported. It decodes in a
+// fraction of the time that the API's type takes, and keeps times as the text
+// that stock prints.
+type pod struct {
+	Metadata metadata
+	Spec     struct {
+		ServiceAccountName, NodeName string
+		Volumes                      []named
+		Containers                   []struct {
+			Name string
+			Env  []named
+		}
+	}
+	Status struct {
+		Phase, Reason, Message, StartTime        string
+		Conditions                               []struct{ Type, Status, Reason, Message string }
+		InitContainerStatuses, ContainerStatuses []containerStatus
+	}
+	// deleted is true of the last that was seen of a pod that no longer exists.
+	deleted bool
+}
+
+type metadata struct {
+	Name, Namespace, UID, ResourceVersion string
+	CreationTimestamp, DeletionTimestamp  string
+	Labels                                map[string]string
+}
+
+type named struct{ Name string }
+
+type containerStatus struct {
+	Name, Image string
+	State       struct{ Waiting, Running, Terminated *containerState }
+}
+
+type containerState struct {
+	Reason, Message, StartedAt, FinishedAt string
+	ExitCode                               int
+}
+
+func (p *pod) id() string { return p.Metadata.Namespace + ":" + p.Metadata.Name }
+
+func (p *pod) ref() kubeapi.Ref { return podRef(p.Metadata.Namespace, p.Metadata.Name) }
+
+// ended is stock's test: every container has stopped, or the pod is gone.
+func (p *pod) ended() bool {
+	return p.deleted || p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed"
+}
+
+// driver is the status of Spark's container, whose place among sidecars
+// depends on the template and on admission webhooks.
+func (p *pod) driver() containerStatus {
+	var name string
+	for _, container := range p.Spec.Containers {
+		if name == "" || slices.Contains(container.Env, named{manifest.BindAddressVar}) {
+			name = container.Name
+		}
+	}
+	for _, status := range p.Status.ContainerStatuses {
+		if status.Name == name {
+			return status
+		}
+	}
+	return containerStatus{Name: name}
+}
+
+// status follows the driver's container: a sidecar that runs on, or fails, does
+// not change how the job ended.
+func (p *pod) status() cluster.Status {
+	s := cluster.Status{ID: p.id(), State: p.Status.Phase}
+	state := p.driver().State
+	if state.Terminated != nil {
+		s.ExitCode = state.Terminated.ExitCode
+	}
+	switch exited := state.Terminated != nil; {
+	case exited && s.ExitCode == 0, !exited && p.Status.Phase == "Succeeded":
+		s.Phase, s.State = cluster.Succeeded, "Succeeded"
+	case p.deleted && p.Metadata.UID == "":
+		s.Phase, s.State = cluster.Gone, "NotFound"
+	case p.deleted, (exited || p.ended()) && p.Metadata.DeletionTimestamp != "":
+		s.Phase, s.State = cluster.Killed, "Deleted"
+	case exited, p.ended():
+		s.Phase, s.State, s.Reason = cluster.Failed, "Failed", p.failure()
+	case state.Running != nil, state.Waiting == nil && p.Status.Phase == "Running":
+		s.Phase, s.State = cluster.Running, "Running"
+	default:
+		s.Phase, s.Reason = cluster.Pending, p.obstacle()
+	}
+	return s
+}
+
+// failure says why the driver failed. An eviction explains the container's end.
+func (p *pod) failure() string {
+	if p.Status.Reason != "" {
+		return because(p.Status.Reason, p.Status.Message)
+	}
+	for _, container := range append([]containerStatus{p.driver()}, p.Status.InitContainerStatuses...) {
+		end := container.State.Terminated
+		if end == nil || end.ExitCode == 0 {
+			continue
+		}
+		reason := fmt.Sprintf("container %s exited with %d (%s)", container.Name, end.ExitCode, cmp.Or(end.Reason, "Error"))
+		if end.Reason == "OOMKilled" {
+			return reason + "; raise spark.driver.memoryOverhead"
+		}
+		return because(reason, end.Message)
+	}
+	return ""
+}
+
+// obstacle says what keeps the driver from starting, unless it just takes time.
+func (p *pod) obstacle() string {
+	for _, condition := range p.Status.Conditions {
+		if condition.Type == "PodScheduled" && condition.Status == "False" {
+			return because(condition.Reason, condition.Message)
+		}
+	}
+	for _, container := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		if wait := container.State.Waiting; wait != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, wait.Reason) {
+			return because(wait.Reason, wait.Message)
+		}
+	}
+	return ""
+}
+
+func because(reason, message string) string {
+	if message = strings.Join(strings.Fields(message), " "); message == "" {
+		return reason
+	}
+	return reason + ": " + message
+}

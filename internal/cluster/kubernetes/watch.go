@@ -1,0 +1,128 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
+)
+
+const (
+	// The pause between two watches doubles from the first to the last.
+	firstPause, lastPause = 100 * time.Millisecond, 5 * time.Second
+	// refusalPatience is how long credentials that have worked may be refused.
+	// A server that has just started refuses until it has read its roles.
+	refusalPatience = 2 * time.Minute
+)
+
+// A watcher delivers each new state of one pod until the pod ends. It outlasts
+// any outage; only a timeout or a refusal of the credentials ends it sooner.
+type watcher struct {
+	*client
+	changes chan *pod
+	failure chan error
+	ctx     context.Context
+
+	last *pod
+	// reached is when the pod was last read.
+	reached time.Time
+}
+
+func (c *client) startWatcher(ctx context.Context, from *pod) *watcher {
+	ctx, stop := context.WithCancel(ctx)
+	w := &watcher{client: c, changes: make(chan *pod), failure: make(chan error), ctx: ctx, last: from}
+	go func() {
+		defer stop()
+		w.run()
+	}()
+	return w
+}
+
+func (w *watcher) stopped() bool { return w.ctx.Err() != nil }
+
+func (w *watcher) run() {
+	warned := false
+	for pause := firstPause; !w.last.ended(); pause = min(2*pause, lastPause) {
+		began := time.Now()
+		err := w.round()
+		failure := kubeapi.Of(err)
+		if time.Since(began) > lastPause && w.reached.After(began) {
+			pause, warned = firstPause, false
+		}
+		var fatal chan<- error
+		refused := failure.Code == http.StatusUnauthorized || failure.Code == http.StatusForbidden
+		switch {
+		case w.stopped() || w.last.ended():
+			return
+		case refused && time.Since(w.reached) > refusalPatience:
+			fatal = w.failure
+		case !errors.Is(err, io.EOF) && !warned:
+			warned = true
+			w.Log.Printf("warning: lost the watch on %s, and will keep trying: %v", w.last.id(), err)
+		}
+		if !refused && !w.reached.IsZero() {
+			w.reached = time.Now() // An outage does not use up the patience.
+		}
+		select {
+		case fatal <- err:
+			return
+		case <-w.ctx.Done():
+			return
+		case <-time.After(max(pause, min(failure.RetryAfter, time.Minute))):
+		}
+	}
+}
+
+// round opens a watch and then reads the pod, in that order so that no deletion
+// falls between the two. If watches keep failing, the reads amount to polling.
+func (w *watcher) round() error {
+	watch, watchErr := w.api.Watch(w.ctx, w.last.ref())
+	if watchErr == nil {
+		defer watch.Close()
+	}
+	current := new(pod)
+	if err := w.api.Get(w.ctx, w.last.ref(), current); err != nil && !notFound(err) {
+		return err
+	}
+	w.reached = time.Now()
+	w.deliver(current)
+	for watchErr == nil && !w.last.ended() {
+		current = new(pod)
+		if current.deleted, watchErr = watch.Next(current); watchErr == nil {
+			w.deliver(current)
+		}
+	}
+	return watchErr
+}
+
+// notFound takes only the API server's word: a proxy's 404 says nothing of the pod.
+func notFound(err error) bool { return kubeapi.Of(err).Reason == "NotFound" }
+
+// deliver drops what is no news, and takes another pod or none for a deletion.
+func (w *watcher) deliver(p *pod) {
+	if p.Metadata.UID != w.last.Metadata.UID {
+		gone := *w.last
+		gone.deleted = true
+		p = &gone
+	} else if !p.deleted && !newer(p, w.last) {
+		return
+	}
+	select {
+	case w.changes <- p:
+		w.last = p
+	case <-w.ctx.Done():
+	}
+}
+
+func newer(p, than *pod) bool {
+	version, err := strconv.ParseUint(p.Metadata.ResourceVersion, 10, 64)
+	if err != nil {
+		return p.Metadata.ResourceVersion != than.Metadata.ResourceVersion
+	}
+	old, _ := strconv.ParseUint(than.Metadata.ResourceVersion, 10, 64)
+	return version > old
+}
