@@ -11,7 +11,14 @@ linters:
     - revive
     - unconvert
     - unparam
+  settings:
+    staticcheck:
+      # Errors keep stock Spark's wording, capitals and full stops included.
+      checks: [all, -ST1005]
   exclusions:
+    rules:
+      - linters: [revive]
+        text: "^error-strings"
     presets:
       - std-error-handling
 formatters:

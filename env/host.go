@@ -8,8 +8,11 @@ import (
 	"os/user"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/firesteel-spark/firesteel/internal/uri"
 )
 
 // Host is the submitting machine as Spark's own scripts would see it. It is
@@ -27,6 +30,9 @@ type Host struct {
 	Version string
 	// Scala is the Scala binary version, such as "2.13".
 	Scala string
+	// Limits are the umask and ulimit commands that repeat what spark-env.sh
+	// did to its shell. A JVM is to be started under them.
+	Limits []string
 }
 
 // Abs resolves a path against the working directory.
@@ -52,17 +58,35 @@ func (h *Host) JarsDir() string {
 // Jar returns the path of the first of Spark's jars whose file name starts
 // with prefix, such as "spark-core_", or "" if there is none.
 func (h *Host) Jar(prefix string) string {
-	if h.Home == "" {
+	dir, names := h.Jars()
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !strings.HasPrefix(name, prefix) || !strings.HasSuffix(name, ".jar")
+	})
+	if len(names) == 0 {
 		return ""
 	}
-	dir := h.Abs(h.JarsDir())
-	entries, _ := os.ReadDir(dir) // An unreadable directory has no jars.
-	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, prefix) && strings.HasSuffix(name, ".jar") {
-			return filepath.Join(dir, name)
-		}
+	return filepath.Join(dir, slices.Min(names))
+}
+
+// Jars returns the absolute JarsDir and its List.
+func (h *Host) Jars() (dir string, names []string) {
+	if h.Home == "" {
+		return "", nil
 	}
-	return ""
+	dir = uri.Absolute(h.Dir, h.JarsDir())
+	names, _ = h.List(dir) // An unreadable directory has no jars.
+	return dir, names
+}
+
+// List returns the names in a directory in the directory's own order, which is
+// the order that a JVM sees.
+func (h *Host) List(dir string) ([]string, error) {
+	f, err := os.Open(uri.Absolute(h.Dir, dir))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Readdirnames(0)
 }
 
 // Account returns the user's login name and home directory as a JVM has them:

@@ -3,8 +3,6 @@ package javaprops
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,12 +10,9 @@ import (
 	"unicode/utf16"
 
 	"github.com/magiconair/properties"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-)
 
-// MaxSize is the largest file that Load reads.
-const MaxSize = 16 << 20
+	"github.com/firesteel-spark/firesteel/internal/textfile"
+)
 
 // An Entry is one setting. Line is where it starts, counted from 1.
 type Entry struct {
@@ -36,27 +31,15 @@ type File struct {
 
 // Load reads a file. Errors name the file, and the line if there is one.
 func Load(path string) (*File, error) {
-	f, err := os.Open(path)
+	text, recoded, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
-	}
-	defer f.Close()
-	raw, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(raw) > MaxSize {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, MaxSize>>20)
-	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(raw))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	entries, err := Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%w", path, err)
 	}
-	return &File{Path: path, Entries: entries, Recoded: text != string(raw)}, nil
+	return &File{Path: path, Entries: entries, Recoded: recoded}, nil
 }
 
 // Parse reads properties as java.util.Properties does. An error starts with

@@ -22,6 +22,12 @@ func Known(version string) bool {
 	return err == nil && slices.Contains(Lines, parts[0]+"."+parts[1])
 }
 
+// Profiled reports whether the table describes how this release launches in
+// this environment. Spark's own developers set variables that change it.
+func Profiled(version string, vars map[string]string) bool {
+	return Known(version) && vars["SPARK_PREPEND_CLASSES"] == "" && vars["SPARK_TESTING"] == ""
+}
+
 // A Trait is a behaviour that some releases have.
 type Trait struct {
 	firsts  []string

@@ -21,7 +21,7 @@ func SplitCommand(text string) []string {
 func SplitOptions(text string) ([]string, error) {
 	words, closed := split(text, true)
 	if !closed {
-		return nil, fmt.Errorf("Invalid option string: %s", text) //nolint:staticcheck // Stock's wording.
+		return nil, fmt.Errorf("Invalid option string: %s", text)
 	}
 	return words, nil
 }

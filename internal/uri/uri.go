@@ -99,13 +99,18 @@ func New(scheme, authority, path string, slashes bool) URI {
 	return URI{Scheme: scheme, Authority: authority, RawPath: escape(path, pathChars), slashes: slashes}
 }
 
-// File returns the URI of a local path, resolved against dir, as Java's
-// File.toURI writes it: with "." and ".." kept, and a slash after a directory.
-func File(dir, name string) URI {
+// Absolute resolves a path against dir as Java does: "." and ".." are kept.
+func Absolute(dir, name string) string {
 	if !path.IsAbs(name) {
 		name = dir + "/" + name
 	}
-	name = "/" + strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '/' }), "/")
+	return "/" + strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '/' }), "/")
+}
+
+// File returns the URI of a local path, resolved against dir, as Java's
+// File.toURI writes it: with a slash after a directory.
+func File(dir, name string) URI {
+	name = Absolute(dir, name)
 	if info, err := os.Stat(name); err == nil && info.IsDir() && name != "/" {
 		name += "/"
 	}
@@ -148,6 +153,23 @@ func (u URI) WithFragment(fragment string) URI {
 func (u URI) WithoutFragment() URI {
 	u.RawFragment, u.hasFragment = "", false
 	return u
+}
+
+// Requoted returns u, without its fragment, after Java has unescaped it and
+// parsed it again, so that an escaped "?" starts a query.
+func (u URI) Requoted() (URI, error) {
+	return Parse(escape(unescape(u.WithoutFragment().String()), anyChars))
+}
+
+// ResolveList applies Resolve to each item of a comma-separated list.
+func ResolveList(dir, list string) string {
+	var resolved []string
+	for name := range strings.SplitSeq(list, ",") {
+		if strings.TrimSpace(name) != "" {
+			resolved = append(resolved, Resolve(dir, name).String())
+		}
+	}
+	return strings.Join(resolved, ",")
 }
 
 func (u URI) String() string {

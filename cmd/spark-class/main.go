@@ -1,0 +1,10 @@
+// Spark-class is Firesteel's replacement for Apache Spark's bin/spark-class.
+package main
+
+import (
+	"os"
+
+	"github.com/firesteel-spark/firesteel/internal/cli"
+)
+
+func main() { os.Exit(cli.SparkClass()) }

@@ -1,0 +1,88 @@
+package env
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/textfile"
+)
+
+// findHome looks around the program, as stock does. Firesteel may be installed
+// anywhere, so it then looks where the stock spark-submit on PATH would.
+func (h *Host) findHome(p Process) string {
+	if home := h.homeOf(p.Program); home != "" || p.NoSearch {
+		return home
+	}
+	for _, dir := range filepath.SplitList(h.Vars["PATH"]) {
+		if textfile.Exists(h.Abs(filepath.Join(dir, "find_spark_home.py"))) {
+			break // These scripts belong to a pip install.
+		}
+		if home := h.homeOf(filepath.Join(dir, "spark-submit")); home != "" {
+			return home
+		}
+	}
+	return h.pipHome()
+}
+
+// homeOf returns the Spark home whose bin holds the program, or a link's target.
+func (h *Host) homeOf(program string) string {
+	if program == "" {
+		return ""
+	}
+	program = h.Abs(program)
+	target, err := filepath.EvalSymlinks(program)
+	if err != nil {
+		return ""
+	}
+	for _, path := range []string{program, target} {
+		if home := filepath.Dir(filepath.Dir(path)); isHome(home) {
+			return home
+		}
+	}
+	return ""
+}
+
+func isHome(dir string) bool {
+	_, noJars := os.Stat(filepath.Join(dir, "jars"))
+	_, noAssembly := os.Stat(filepath.Join(dir, "assembly"))
+	return textfile.Exists(filepath.Join(dir, "bin", "spark-submit")) && (noJars == nil || noAssembly == nil)
+}
+
+// Python is the interpreter that runs a PySpark driver, unless a setting names another.
+func (h *Host) Python() string {
+	return cmp.Or(h.Vars["PYSPARK_DRIVER_PYTHON"], h.Vars["PYSPARK_PYTHON"], "python3")
+}
+
+// pipHome asks Python where the pyspark package is, without importing it.
+func (h *Host) pipHome() string {
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	// The driver's "Python" may be Jupyter, which cannot answer.
+	for _, name := range []string{h.Python(), cmp.Or(h.Vars["PYSPARK_PYTHON"], "python3")} {
+		python, err := h.LookPath(name)
+		if err != nil {
+			continue
+		}
+		// An empty entry in sys.path would let the working directory supply modules.
+		cmd := exec.CommandContext(ctx, python, "-c",
+			"import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u; s = u.find_spec('pyspark'); print(s and s.origin)")
+		cmd.Dir, cmd.Env = h.Dir, h.Vars.List()
+		out, err := cmd.Output()
+		if err != nil {
+			continue
+		}
+		pkg := filepath.Dir(strings.TrimSpace(string(out)))
+		for _, home := range []string{filepath.Join(pkg, "spark-distribution"), pkg, filepath.Join(pkg, "..", "..")} {
+			if filepath.IsAbs(home) && isHome(home) {
+				return home
+			}
+		}
+		break
+	}
+	return ""
+}

@@ -1,0 +1,66 @@
+package env
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/javaprops"
+)
+
+// LookPath is exec.LookPath with the Host's PATH and working directory.
+func (h *Host) LookPath(name string) (string, error) {
+	if strings.Contains(name, "/") {
+		return exec.LookPath(h.Abs(name))
+	}
+	path, set := h.Vars["PATH"]
+	if !set {
+		path = "/usr/local/bin:/usr/bin:/bin"
+	}
+	for _, dir := range filepath.SplitList(path) {
+		if found, err := exec.LookPath(h.Abs(filepath.Join(dir, name))); err == nil {
+			return found, nil
+		}
+	}
+	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+}
+
+// Java returns the java program that stock would run.
+func (h *Host) Java() (string, error) {
+	if home := h.Vars["JAVA_HOME"]; home != "" {
+		return home + "/bin/java", nil
+	}
+	java, err := h.LookPath("java")
+	if err != nil {
+		return "", hint.Wrap(errors.New("JAVA_HOME is not set"), "no java is on PATH either: install a JDK, or set JAVA_HOME")
+	}
+	// A link to a program of another name is a version manager's, which needs the link's name.
+	if target, err := filepath.EvalSymlinks(java); err == nil && filepath.Base(target) == "java" {
+		return target, nil
+	}
+	return java, nil
+}
+
+// JavaVersion returns the version in the release file of that Java, such as
+// "17.0.15", and its major number. Without such a file it returns "" and 0.
+func (h *Host) JavaVersion() (version string, major int) {
+	java, err := h.Java()
+	if err != nil {
+		return "", 0
+	}
+	file, err := javaprops.Load(filepath.Join(h.Abs(java), "..", "..", "release"))
+	if err != nil {
+		return "", 0
+	}
+	for _, entry := range file.Entries {
+		if entry.Key == "JAVA_VERSION" {
+			version = strings.Trim(entry.Value, `"`)
+		}
+	}
+	first, _, _ := strings.Cut(strings.TrimPrefix(version, "1."), ".")
+	major, _ = strconv.Atoi(strings.TrimSuffix(first, "-ea"))
+	return version, major
+}

@@ -1,0 +1,88 @@
+package env
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/internal/release"
+	"github.com/firesteel-spark/firesteel/internal/textfile"
+)
+
+// A Process is what Load starts from.
+type Process struct {
+	// Environ has NAME=value entries.
+	Environ []string
+	// Dir is the absolute working directory.
+	Dir string
+	// Program is the path of the running program, which may be inside a Spark home.
+	Program string
+	// NoSearch keeps Load from looking for a Spark on PATH and in Python.
+	NoSearch bool
+	// Background is true if the process has neither a terminal's foreground nor
+	// a pipe to read from.
+	Background bool
+	// Stdout and Stderr receive what spark-env.sh prints. They may be nil.
+	Stdout, Stderr io.Writer
+}
+
+// Load finds Spark and runs its spark-env.sh. It is no error if there is no
+// Spark: Home and Version are then empty.
+func Load(p Process) (*Host, error) {
+	h := &Host{Vars: ParseVars(p.Environ)}
+	if err := h.enter(p.Dir); err != nil {
+		return nil, err
+	}
+	if h.Vars["SPARK_HOME"] == "" {
+		if home := h.findHome(p); home != "" {
+			h.Vars["SPARK_HOME"] = home
+		}
+	}
+	h.readDirs()
+	if h.Vars["SPARK_ENV_LOADED"] == "" && h.ConfDir != "" {
+		h.Vars["SPARK_ENV_LOADED"], h.Vars["SPARK_CONF_DIR"] = "1", h.ConfDir
+		if script := h.Abs(h.ConfDir + "/spark-env.sh"); textfile.Exists(script) {
+			if err := h.source(script, p); err != nil {
+				return nil, err
+			}
+			h.readDirs()
+		}
+	}
+	h.identify()
+	if p.Background {
+		h.Vars["SPARK_BEELINE_OPTS"] += " -Djline.terminal=jline.UnsupportedTerminal"
+	}
+	return h, nil
+}
+
+// enter sets the working directory. A JVM sees it with links resolved.
+func (h *Host) enter(dir string) (err error) {
+	if h.Dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return fmt.Errorf("working directory: %w", err)
+	}
+	h.Vars["PWD"] = dir
+	return nil
+}
+
+func (h *Host) readDirs() {
+	h.Home, h.ConfDir = h.Vars["SPARK_HOME"], h.Vars["SPARK_CONF_DIR"]
+	if h.ConfDir == "" && h.Home != "" {
+		h.ConfDir = h.Home + "/conf"
+	}
+}
+
+// identify reads the release from the name of the spark-core jar, since a pip
+// install has no RELEASE file.
+func (h *Host) identify() {
+	h.Scala = cmp.Or(h.Vars["SPARK_SCALA_VERSION"], "2.13")
+	name, ok := strings.CutPrefix(filepath.Base(h.Jar("spark-core_")), "spark-core_")
+	if !ok {
+		return
+	}
+	h.Scala, h.Version, _ = strings.Cut(strings.TrimSuffix(name, ".jar"), "-")
+	if h.Vars["SPARK_SCALA_VERSION"] == "" || release.OneScala.In(h.Version) {
+		h.Vars["SPARK_SCALA_VERSION"] = h.Scala
+	}
+}

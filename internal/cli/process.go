@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/redact"
+	"github.com/firesteel-spark/firesteel/launcher"
+)
+
+func thisProcess() env.Process {
+	// Without either of these, Load and the search for Spark say what is missing.
+	dir, _ := os.Getwd()
+	program, _ := os.Executable()
+	if strings.Contains(os.Args[0], "/") {
+		program = os.Args[0] // A link may lie in a Spark home while its target does not.
+	}
+	return env.Process{
+		Environ: os.Environ(), Dir: dir, Program: program, Background: inBackground(),
+		Stdout: os.Stdout, Stderr: os.Stderr,
+	}
+}
+
+func inBackground() bool {
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return false
+	}
+	tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return true
+	}
+	defer unix.Close(tty)
+	foreground, err := unix.IoctlGetInt(tty, unix.TIOCGPGRP)
+	return err != nil || foreground != syscall.Getpgrp()
+}
+
+// announce prints the command where Spark's daemon scripts ask for it.
+func (in invocation) announce(host *env.Host, conf map[string]string, command *launcher.Command) {
+	if host.Vars["SPARK_PRINT_LAUNCH_COMMAND"] != "" {
+		in.log.Printf("Spark Command: %s\n%s", strings.Join(redact.New(conf).Words(command.Args), " "), strings.Repeat("=", 40))
+	}
+}
+
+// exec becomes the command, so that the PID, the standard streams and ignored
+// signals stay as the caller set them up. It returns only if that fails, with a
+// shell's status for the failure.
+func (in invocation) exec(host *env.Host, command *launcher.Command) int {
+	words := command.Args
+	program, err := host.LookPath(words[0])
+	if err == nil && len(host.Limits) > 0 {
+		words = append([]string{"bash", "-c", strings.Join(host.Limits, "; ") + `; exec "$0" "$@"`}, words...)
+		program, err = host.Bash()
+	}
+	if err == nil {
+		err = os.Chdir(host.Dir)
+	}
+	if err == nil {
+		err = &fs.PathError{Op: "exec", Path: program, Err: syscall.Exec(program, words, env.Vars(command.Env).List())}
+	}
+	if errors.Is(err, syscall.E2BIG) {
+		err = hint.Wrap(err, "move the settings into a file, and name it with --properties-file")
+	} else if home := host.Vars["JAVA_HOME"]; home != "" && strings.HasSuffix(command.Args[0], "/bin/java") {
+		err = hint.Wrap(err, "JAVA_HOME is %q", home)
+	}
+	in.log.Printf("Error: %v", err)
+	in.printHints(hint.Of(err))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+		return 127
+	}
+	return 126
+}

@@ -1,0 +1,111 @@
+package launcher
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/textfile"
+	"github.com/firesteel-spark/firesteel/internal/uri"
+)
+
+// Classes that Spark treats specially.
+const (
+	sqlShell      = "org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver"
+	thriftServer  = "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"
+	connectServer = "org.apache.spark.sql.connect.service.SparkConnectServer"
+	pythonRunner  = "org.apache.spark.deploy.PythonRunner"
+	rRunner       = "org.apache.spark.deploy.RRunner"
+)
+
+// noResource stands in for the jar of a class that is on the class path already.
+const noResource = "spark-internal"
+
+// An application is what the command line names to run.
+type application struct {
+	// resource is a URI, noResource, or the name of a shell.
+	resource, mainClass string
+	shell, python, r    bool
+}
+
+func newApplication(a *args.Arguments) application {
+	name := resourceWord(a)
+	app := application{
+		resource: name,
+		shell:    slices.Contains([]string{"spark-shell", "pyspark-shell", "sparkr-shell", "connect-shell"}, name),
+		python:   strings.HasSuffix(name, ".py") || name == "pyspark-shell",
+		r:        strings.HasSuffix(name, ".R") || strings.HasSuffix(name, ".r") || name == "sparkr-shell",
+	}
+	if !app.shell && name != noResource {
+		app.resource = uri.Resolve(a.Host.Dir, name).String()
+	}
+	if a.MainClass != nil {
+		app.mainClass = *a.MainClass
+	}
+	return app
+}
+
+// resourceWord is the application as SparkSubmit is given it.
+func resourceWord(a *args.Arguments) string {
+	if a.ViaShell() {
+		return strings.TrimSuffix(*a.Resource, "-main")
+	}
+	return *a.Resource
+}
+
+func (app application) jar() bool {
+	return !app.shell && !app.python && !app.r && app.resource != noResource
+}
+
+// findMainClass reads the jar's manifest if no class is named.
+func (d *draft) findMainClass() error {
+	if d.a.MainClass != nil || d.app.python || d.app.r {
+		return nil
+	}
+	jar := uri.Resolve(d.a.Host.Dir, d.app.resource)
+	if !onThisMachine(jar) {
+		d.needs("without --class, Spark has to read the main class from %s", jar)
+		return nil
+	}
+	var manifest map[string]string
+	err := errors.New(`No FileSystem for scheme "local"`)
+	if jar.Scheme == "file" {
+		manifest, err = readManifest(d.a.Host.Abs(jar.Path()))
+	}
+	if err != nil {
+		return fmt.Errorf("Failed to get main class in JAR with error '%w'.  Please specify one with --class.", err)
+	}
+	if d.app.mainClass = manifest["main-class"]; d.app.mainClass == "" {
+		return errors.New("No main class set in JAR; please specify one with --class.")
+	}
+	return nil
+}
+
+// shipSources adds what Python and R need on the executors to the file lists.
+func (d *draft) shipSources() error {
+	if !d.Cluster && d.Manager != YARN {
+		d.extend(keyFiles, d.options[keyPyFiles])
+	}
+	if !d.app.r {
+		return nil
+	}
+	for _, jar := range d.list(keyJars) {
+		if manifest, _ := readManifest(jar.Path()); jar.Scheme == "file" && strings.TrimSpace(manifest["spark-hasrpackage"]) == "true" {
+			d.needs("Spark has to build the R package in %s", jar)
+		}
+	}
+	if d.Manager == YARN {
+		archive := d.a.Host.Home + "/R/lib/sparkr.zip"
+		if !textfile.Exists(d.a.Host.Abs(archive)) {
+			return hint.Wrap(errors.New("sparkr.zip does not exist for R application in YARN mode."), "it is expected at %s", archive)
+		}
+		d.extend(keyArchives, uri.File(d.a.Host.Dir, archive).String()+"#sparkr")
+	}
+	if !d.app.shell && (!d.Cluster || d.Manager == YARN) {
+		d.extend(keyFiles, d.app.resource)
+	}
+	return nil
+}

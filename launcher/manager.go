@@ -1,0 +1,106 @@
+package launcher
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/release"
+	"github.com/firesteel-spark/firesteel/internal/uri"
+)
+
+// ManagerOf returns the manager that a master URL selects in a release, or ""
+// if it selects none.
+func ManagerOf(master, version string) Manager {
+	switch {
+	case master == "yarn":
+		return YARN
+	case strings.HasPrefix(master, "spark"):
+		return Standalone
+	case strings.HasPrefix(master, "mesos") && release.Mesos.In(version):
+		return Mesos
+	case strings.HasPrefix(master, "k8s"):
+		return Kubernetes
+	case strings.HasPrefix(master, "local"):
+		return Local
+	}
+	return ""
+}
+
+func (d *draft) chooseManager() error {
+	master, version := d.a.Master(), d.a.Host.Version
+	if d.Manager = ManagerOf(master, version); d.Manager == "" {
+		prefixes := "spark, k8s"
+		if release.Mesos.In(version) {
+			prefixes = "spark, mesos, k8s"
+		}
+		err := fmt.Errorf("Master must either be yarn or start with %s, or local", prefixes)
+		if mode, ok := strings.CutPrefix(master, "yarn-"); ok {
+			return hint.Wrap(err, "write --master yarn --deploy-mode %s", mode)
+		}
+		return hint.Wrap(err, "%s sets the master to %q", d.a.Options["spark.master"].Origin, master)
+	}
+	if d.Cluster = d.a.Cluster(); !d.Cluster && d.options["spark.submit.deployMode"] != "client" {
+		return errors.New("Deploy mode must be either client or cluster")
+	}
+	if d.Manager != Kubernetes {
+		return nil
+	}
+	server, ok := strings.CutPrefix(master, "k8s://")
+	if !ok {
+		return errors.New("Kubernetes master URL must start with k8s://.")
+	}
+	if !strings.Contains(server, "://") {
+		d.options["spark.master"] = "k8s://https://" + server
+	} else if u, err := uri.Parse(server); err != nil {
+		return fmt.Errorf("--master: %w", err)
+	} else if !strings.EqualFold(u.Scheme, "https") && !strings.EqualFold(u.Scheme, "http") {
+		return fmt.Errorf("Invalid Kubernetes master scheme: %s found in URL: %s", u.Scheme, server)
+	}
+	return nil
+}
+
+// checkCombination refuses what cluster mode cannot do.
+func (d *draft) checkCombination() error {
+	connect, onYARN := d.app.mainClass == connectServer, release.ConnectServerOnYARN.In(d.a.Host.Version)
+	for _, row := range []struct {
+		applies bool
+		message string
+	}{
+		{d.Manager == Standalone && d.app.python, "Cluster deploy mode is currently not supported for python applications on standalone clusters."},
+		{d.Manager == Standalone && d.app.r, "Cluster deploy mode is currently not supported for R applications on standalone clusters."},
+		{d.Manager == Local, `Cluster deploy mode is not compatible with master "local"`},
+		{d.app.shell, "Cluster deploy mode is not applicable to Spark shells."},
+		{d.app.mainClass == sqlShell, "Cluster deploy mode is not applicable to Spark SQL shell."},
+		{d.app.mainClass == thriftServer, "Cluster deploy mode is not applicable to Spark Thrift server."},
+		{connect && !onYARN, "Cluster deploy mode is not applicable to Spark Connect server."},
+		{connect && d.Manager != YARN, "Launching Spark Connect server in cluster deploy mode is supported only for YARN"},
+		{d.Manager == Mesos && !d.rest, "Mesos cluster mode is only supported through the REST submission API"},
+	} {
+		if d.Cluster && row.applies {
+			return errors.New(row.message)
+		}
+	}
+	return nil
+}
+
+// checkKeytab applies where spark-submit itself logs in.
+func (d *draft) checkKeytab() error {
+	const key = "spark.kerberos.keytab"
+	keytab, hasKeytab := d.options[key]
+	if _, hasPrincipal := d.options["spark.kerberos.principal"]; !hasKeytab || !hasPrincipal || d.Manager == Standalone || d.is(Mesos, true) {
+		return nil
+	}
+	if strings.HasPrefix(keytab, "local:") {
+		if d.Cluster {
+			return nil
+		}
+		keytab = uri.Resolve(d.a.Host.Dir, keytab).Path()
+		d.options[key] = keytab
+	}
+	if !exists(uri.Absolute(d.a.Host.Dir, keytab)) {
+		return fmt.Errorf("Keytab file: %s does not exist", keytab)
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package launcher
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/release"
+)
+
+// ErrScriptForShell is wrapped by the error for a script given to pyspark or
+// sparkR, after which stock exits with status 255.
+var ErrScriptForShell = errors.New("not supported as of Spark 2.0")
+
+// shellCommand starts Python or R. They find spark-submit's arguments in a
+// variable, and call it when they need a JVM.
+func shellCommand(a *args.Arguments) (*Command, error) {
+	if err := CheckInstall(a.Host); err != nil {
+		return nil, err
+	}
+	words, err := submitWords(a)
+	if err != nil {
+		return nil, err
+	}
+	escaper := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	for i, word := range words {
+		words[i] = `"` + escaper.Replace(word) + `"`
+	}
+	vars, interpreter := libraryPath(a), pythonShell
+	if a.Wrapper == args.SparkRShell {
+		vars["SPARKR_SUBMIT_ARGS"], interpreter = strings.Join(words, " "), rShell
+	} else {
+		vars["PYSPARK_SUBMIT_ARGS"] = strings.Join(words, " ")
+	}
+	command, err := interpreter(a, vars)
+	return newCommand(a.Host, command, vars), err
+}
+
+// pythonShell takes its settings from the command line only, as stock does.
+func pythonShell(a *args.Arguments, vars map[string]string) ([]string, error) {
+	if len(a.AppArgs) > 0 && strings.HasSuffix(a.AppArgs[0], ".py") {
+		return nil, fmt.Errorf("Running python applications through 'pyspark' is %w.\nUse ./bin/spark-submit <python file>", ErrScriptForShell)
+	} else if len(a.AppArgs) > 0 {
+		return nil, &args.UsageError{Message: "pyspark does not support any application options."}
+	}
+	settings, _ := flagSettings(a)
+	if python, ok := settings["spark.pyspark.python"]; ok {
+		vars["PYSPARK_PYTHON"] = python
+	}
+	if err := tellConnect(a, settings, vars); err != nil {
+		return nil, err
+	}
+	options, err := splitOptions(variable(a.Host, "PYSPARK_DRIVER_PYTHON_OPTS"))
+	python := cmp.Or(settings["spark.pyspark.driver.python"], settings["spark.pyspark.python"], a.Host.Python())
+	return append([]string{python}, texts(options)...), err
+}
+
+// tellConnect sets the variables from which PySpark chooses between a JVM and Connect.
+func tellConnect(a *args.Arguments, settings, vars map[string]string) error {
+	remote := cmp.Or(flagValue(a, "--remote"), settings["spark.remote"])
+	master := cmp.Or(flagValue(a, "--master"), settings["spark.master"])
+	mode := cmp.Or(flagValue(a, "--deploy-mode"), settings["spark.submit.deployMode"])
+	_, local := settings["spark.local.connect"]
+	if remote != "" && master+mode != "" && (!local || !release.LocalConnect.In(a.Host.Version)) {
+		return errors.New("Remote cannot be specified with master and/or deploy mode.")
+	}
+	if release.ConnectClient.In(a.Host.Version) {
+		vars["SPARK_API_MODE"] = "classic"
+		if api := settings["spark.api.mode"]; strings.EqualFold(api, "classic") || strings.EqualFold(api, "connect") {
+			vars["SPARK_API_MODE"] = api
+		} else if a.Host.Vars["SPARK_CONNECT_MODE"] == "1" {
+			vars["SPARK_API_MODE"] = "connect"
+		}
+	}
+	if remote != "" {
+		vars["SPARK_REMOTE"], vars["SPARK_CONNECT_MODE_ENABLED"] = remote, "1"
+	} else if strings.EqualFold(vars["SPARK_API_MODE"], "connect") {
+		vars["MASTER"], vars["SPARK_CONNECT_MODE_ENABLED"] = cmp.Or(master, "local"), "1"
+	}
+	return nil
+}
+
+func rShell(a *args.Arguments, vars map[string]string) ([]string, error) {
+	if len(a.AppArgs) > 0 && strings.HasSuffix(strings.ToLower(a.AppArgs[0]), ".r") {
+		return nil, fmt.Errorf("Running R applications through 'sparkR' is %w.\nUse ./bin/spark-submit <R file>", ErrScriptForShell)
+	}
+	settings, _ := flagSettings(a)
+	vars["R_PROFILE_USER"] = a.Host.Home + "/R/lib/SparkR/profile/shell.R"
+	return []string{cmp.Or(settings["spark.r.shell.command"], a.Host.Vars["SPARKR_DRIVER_R"], "R")}, nil
+}
