@@ -1,0 +1,227 @@
+package standalone_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
+	"golang.org/x/sync/errgroup"
+)
+
+// TestFaults has a master with no worker. Each case submits a main class of
+// its own name, and counts the drivers that the master has of it.
+func TestFaults(t *testing.T) {
+	s := newSite(t, lab.Newest())
+	standby := newSite(t, lab.Newest(), "SPARK_DAEMON_CLASSPATH="+apps(t),
+		"spark.deploy.recoveryMode=CUSTOM", "spark.deploy.recoveryMode.factory=NeverElected")
+	if state := standby.State(t).Status; state != "STANDBY" {
+		t.Fatalf("the second master is %s", state)
+	}
+	s.eachGateway(t, "dead master and standby", func(t *testing.T, g gateway) {
+		s.failover(t, g, standby.gateways()[slices.Index(s.gateways(), g)].master)
+	})
+	s.eachGateway(t, "bad reply", s.badReply)
+	s.eachGateway(t, "silent server", s.silentServer)
+	s.eachGateway(t, "other server", s.otherServer)
+	s.eachGateway(t, "SIGTERM during submit", s.signalDuringSubmit)
+	s.eachGateway(t, "secured", s.secured)
+	t.Run("other release", s.otherRelease)
+}
+
+func (s site) failover(t *testing.T, g gateway, standby string) {
+	all := g.at(dead(t), standby, g.master)
+	r := lab.Run(t, s.native(t, s.submit(all, t.Name())...))
+	expect(t, r, 0, "Unable to connect to server", "Current state is not alive: STANDBY", "SUBMITTED")
+	id := driverID.FindString(r.Stderr)
+	expect(t, lab.Run(t, s.native(t, "--master", all.master, "--status", id)), 0, `"driverState" : "SUBMITTED",`)
+	expect(t, lab.Run(t, s.native(t, "--master", all.master, "--kill", id, "--wait")), 0, " is KILLED after ")
+	s.expectDrivers(t, t.Name(), "KILLED")
+
+	exit := map[string]int{"RPC": 255, "REST": 0}[g.name]
+	expect(t, lab.Run(t, s.native(t, s.submit(g.at(standby), t.Name())...)), exit, " ERROR ")
+	expect(t, lab.Run(t, s.native(t, s.submit(g.at(standby), t.Name(), "--wait")...)), max(exit, 1), " ERROR ")
+}
+
+func noise(size int) []byte {
+	b := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{1}).Read(b)
+	return b
+}
+
+// badReply spoils the reply after the master has accepted. A second way to
+// the same master follows in the URL, and must not be tried.
+func (s site) badReply(t *testing.T, g gateway) {
+	for name, f := range map[string]fault{
+		"lost":      func([]byte) ([]byte, bool) { return nil, false },
+		"truncated": func(b []byte) ([]byte, bool) { return b[:len(b)-5], false },
+		"one byte":  func(b []byte) ([]byte, bool) { return b[:1], false },
+		"garbage":   func(b []byte) ([]byte, bool) { return noise(len(b)), false },
+		"garbage in a sound frame": func(b []byte) ([]byte, bool) {
+			keep := max(bytes.Index(b, []byte("\r\n\r\n"))+4, min(30, len(b)))
+			return append(b[:keep], noise(len(b)-keep)...), false
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			masters := g.at(newRelay(t, g.master, f).master, g.master)
+			r := lab.Run(t, s.native(t, s.submit(masters, t.Name())...))
+			expect(t, r, 1, "outcome unknown", "hint: look for the driver")
+			s.expectDrivers(t, t.Name(), "SUBMITTED")
+		})
+	}
+}
+
+func (s site) silentServer(t *testing.T, g gateway) {
+	const hurry = "--conf=spark.rpc.askTimeout=300ms"
+	expect(t, lab.Run(t, s.native(t, s.submit(g.at(silent(t)), t.Name(), hurry)...)), 1)
+	expect(t, lab.Run(t, s.native(t, "--master", silent(t), "--status", "x", hurry)), 1, "no response from server")
+	expect(t, lab.Run(t, s.native(t, s.submit(g.at(silent(t)), t.Name(), "--timeout", "300ms")...)), 124, "not finished within the timeout")
+
+	// Over RPC the silence comes before the submission is sent, and over REST after.
+	r := lab.Run(t, s.native(t, s.submit(g.at(silent(t), g.master), t.Name(), "--conf=spark.rpc.askTimeout=10s")...))
+	if g.name == "RPC" {
+		expect(t, r, 0)
+		s.expectDrivers(t, t.Name(), "SUBMITTED")
+	} else {
+		expect(t, r, 1, "outcome unknown", "no response from server")
+		s.expectDrivers(t, t.Name())
+	}
+}
+
+func (s site) otherServer(t *testing.T, g gateway) {
+	endless := serve(t, func(conn net.Conn) {
+		_, err := conn.Write([]byte("HTTP/1.1 200 OK\r\n\r\n"))
+		for block := noise(4096); err == nil; {
+			_, err = conn.Write(block)
+		}
+	})
+	expect(t, lab.Run(t, s.native(t, s.submit(g.at(endless), t.Name())...)), 1)
+	expect(t, lab.Run(t, s.native(t, "--master", endless, "--status", "x")), 1, "Unable to connect to server")
+}
+
+// signalDuringSubmit signals after the master has accepted, and before the
+// client has heard of it.
+func (s site) signalDuringSubmit(t *testing.T, g gateway) {
+	for _, c := range []struct {
+		name, flag  string
+		replies     bool
+		want, state string
+	}{
+		{"kills", "--kill-on-signal", true, " as driver-", "KILLED"},
+		{"leaves", "--wait", true, "--status driver-", "SUBMITTED"},
+		{"no reply", "--kill-on-signal", false, "outcome unknown", "SUBMITTED"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			held, released := make(chan struct{}), make(chan struct{})
+			release := sync.OnceFunc(func() { close(released) })
+			defer release()
+			r := newRelay(t, g.master, func(b []byte) ([]byte, bool) {
+				close(held)
+				<-released
+				return b, true
+			})
+			// Waiting keeps the client there if the reply overtakes the signal.
+			p := lab.Start(t, s.native(t, s.submit(g.at(r.master), t.Name(), c.flag, "--wait")...))
+			lab.Eventually(t, "the master's reply", func() bool {
+				select {
+				case <-held:
+					return true
+				default:
+					return false
+				}
+			})
+			signal(t, p, syscall.SIGTERM)
+			if c.replies {
+				release()
+			}
+			expect(t, p.Wait(), 143, c.want)
+			s.expectDrivers(t, t.Name(), c.state)
+		})
+	}
+}
+
+func (s site) secured(t *testing.T, g gateway) {
+	for _, key := range []string{"spark.authenticate", "spark.network.crypto.enabled", "spark.ssl.rpc.enabled"} {
+		_, ours := s.pair(t, s.submit(g, t.Name(), "--conf", key+"=true", "--dry-run", "--json")...)
+		r := lab.Run(t, ours)
+		expect(t, r, 0, key+" is set")
+		if !strings.Contains(strings.Join(strings.Fields(r.Stdout), ""), `"route":"jvm"`) {
+			t.Errorf("with %s: %s", key, r.Stdout)
+		}
+	}
+	s.expectDrivers(t, t.Name())
+}
+
+func (s site) otherRelease(t *testing.T) {
+	oldest := lab.Releases()[0]
+	if !strings.HasPrefix(oldest, "3.") || strings.HasPrefix(s.Version, "3.") {
+		t.Skip("needs releases with different versions of Scala")
+	}
+	cmd := s.native(t, s.submit(s.gateways()[0], t.Name())...)
+	cmd.Env = append(cmd.Env, "SPARK_HOME="+lab.Spark(t, oldest))
+	expect(t, lab.Run(t, cmd), 1, "InvalidClassException", "hint: RPC needs the same Spark release")
+	s.expectDrivers(t, t.Name())
+}
+
+func TestMasterRestartsDuringWait(t *testing.T) {
+	s := newSite(t, lab.Newest(), "spark.deploy.recoveryMode=FILESYSTEM", "spark.deploy.recoveryDirectory="+t.TempDir())
+	s.StartWorker()
+	var waiting []*lab.Process
+	for _, g := range s.gateways() {
+		p := lab.Start(t, s.native(t, s.submit(g, "Probe", "--wait")...))
+		s.awaitProbe(t, idOf(p))
+		p.Await(" is RUNNING after ")
+		waiting = append(waiting, p)
+	}
+	impatient := lab.Start(t, s.native(t, "--master", s.RPC, "--status", idOf(waiting[0]), "--wait", "--conf", "spark.network.timeout=1s"))
+	impatient.Await(" is RUNNING after ")
+
+	s.KillMaster()
+	expect(t, impatient.Wait(), 1, "Unable to connect to server", "hint: it may still be running")
+	for _, p := range waiting {
+		p.Await("warning: no master in ")
+	}
+	s.StartMaster()
+	lab.Eventually(t, "the end of the recovery", func() bool { return s.State(t).Status == "ALIVE" })
+	for _, p := range waiting {
+		s.endProbe(t, idOf(p), 0)
+		expect(t, p.Wait(), 0, " is FINISHED after ")
+	}
+	s.expectDrivers(t, "Probe", "FINISHED", "FINISHED")
+}
+
+func TestManyAtOnce(t *testing.T) {
+	s := newSite(t, lab.Newest())
+	for _, g := range s.gateways() {
+		printed := make([]string, 500)
+		var group errgroup.Group
+		group.SetLimit(50)
+		for i := range printed {
+			cmd := s.native(t, s.submit(g, g.name)...)
+			group.Go(func() error {
+				out, err := cmd.CombinedOutput()
+				if printed[i] = driverID.FindString(string(out)); err != nil {
+					t.Logf("%s", out)
+				}
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			t.Fatal(err)
+		}
+		var created []string
+		for _, driver := range s.State(t).Drivers() {
+			if driver.MainClass == g.name {
+				created = append(created, driver.ID)
+			}
+		}
+		if !slices.Equal(slices.Sorted(slices.Values(created)), slices.Sorted(slices.Values(printed))) {
+			t.Errorf("over %s, the master's %d drivers are not the %d that were printed", g.name, len(created), len(printed))
+		}
+	}
+}
