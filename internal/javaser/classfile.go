@@ -58,11 +58,11 @@ func (c *classFile) hasMethod(name string) bool {
 type classParser struct {
 	cursor
 	// pool is the constant pool: strings, and the numbers that other entries hold.
-	pool map[uint64]any
+	pool []any
 }
 
 func parseClass(data []byte) (*classFile, error) {
-	p := classParser{cursor: cursor{rest: data}, pool: map[uint64]any{}}
+	p := classParser{cursor: cursor{rest: data}}
 	if p.number(4) != 0xcafebabe {
 		p.fail("not a class file")
 	}
@@ -86,7 +86,8 @@ func parseClass(data []byte) (*classFile, error) {
 }
 
 func (p *classParser) readPool() {
-	for index, count := uint64(1), p.number(2); index < count && p.err == nil; index++ {
+	p.pool = make([]any, p.number(2))
+	for index := 1; index < len(p.pool) && p.err == nil; index++ {
 		switch tag := p.number(1); tag {
 		case 1: // Utf8
 			p.pool[index] = p.text(2)
@@ -108,14 +109,17 @@ func (p *classParser) readPool() {
 }
 
 // constant reads an index into the pool and returns what is there.
-func constant[T any](p *classParser) T {
-	value, _ := p.pool[p.number(2)].(T)
+func constant[T any](p *classParser) T { return entry[T](p, p.number(2)) }
+
+func entry[T any](p *classParser, index uint64) (value T) {
+	if index < uint64(len(p.pool)) {
+		value, _ = p.pool[index].(T)
+	}
 	return value
 }
 
 func (p *classParser) className() string {
-	name, _ := p.pool[constant[uint64](p)].(string)
-	return strings.ReplaceAll(name, "/", ".")
+	return strings.ReplaceAll(entry[string](p, constant[uint64](p)), "/", ".")
 }
 
 func (p *classParser) members(class *classFile) (members []member) {

@@ -2,7 +2,9 @@ package javaser
 
 import (
 	"encoding/binary"
+	"slices"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // AppendUTF appends a string of under 64 KiB as DataOutput.writeUTF does.
@@ -32,6 +34,9 @@ func modifiedUTF8(s string) []byte {
 }
 
 func fromModifiedUTF8(b []byte) (text string, ok bool) {
+	if !slices.ContainsFunc(b, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		return string(b), true
+	}
 	units := make([]uint16, 0, len(b))
 	for len(b) > 0 {
 		switch first := uint16(b[0]); {
