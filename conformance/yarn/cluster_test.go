@@ -1,0 +1,198 @@
+// Package yarn tests the native YARN client on a real cluster, beside stock Spark.
+package yarn
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/hadoop"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+// TestCluster holds the tests that share one cluster.
+func TestCluster(t *testing.T) {
+	c := startCluster(t, lab.HadoopOptions{Zones: true})
+	t.Run("faults", c.testFaults)
+	t.Run("waiting", c.testWaiting)
+	t.Run("zones", c.testZones)
+	t.Run("library cache", c.testLibraryCache)
+	for _, version := range lab.Releases() {
+		t.Run("equals stock/"+version, func(t *testing.T) { c.testEqualsStock(t, version) })
+	}
+	t.Run("jobs", c.testJobs)
+}
+
+type cluster struct {
+	*lab.Hadoop
+	// files acts as the superuser. It is nil with Kerberos.
+	files *filesys.FS
+	// dir is the working directory of every submission, and holds its files.
+	dir string
+}
+
+func startCluster(t *testing.T, options lab.HadoopOptions) *cluster {
+	t.Helper()
+	c := &cluster{Hadoop: lab.StartHadoop(t, options), dir: writeFiles(t)}
+	if options.Kerberos {
+		return c
+	}
+	home := lab.Spark(t, lab.Newest())
+	host := &env.Host{Vars: c.Vars(t, home), Dir: c.dir, Home: home, Version: lab.Newest()}
+	conf, err := hadoop.Load(host, nil)
+	must(t, err)
+	user, err := hadoop.NewUser(host, conf, "", "")
+	must(t, err)
+	c.files = filesys.New(host, conf, user)
+	t.Cleanup(func() { c.files.Close() })
+	return c
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func writeFiles(t *testing.T) string {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"app.jar": zipOf(t, "a", "app"), "lib.jar": zipOf(t, "resource.txt", "jar"), "other/lib.jar": zipOf(t, "b", "other"),
+		"data.txt": "file", "other/data.txt": "other", "empty": "", "ünï cödé 100%.txt": "odd", "tree/a/leaf": "leaf",
+		"bundle.zip": zipOf(t, "inner.txt", "archive"), "deps.zip": zipOf(t, "zipped.py", "WORD = 'zipped'"),
+		"app.py": "pass", "module.py": "WORD = 'module'", "app.R": "1", "ivy.xml": "<ivysettings/>",
+		"job.properties": "spark.yarn.tags from-file\nspark.note caf\\u00e9 = : # \\\\ \\n two\n",
+	} {
+		lab.WriteFile(t, filepath.Join(dir, name), content)
+	}
+	return dir
+}
+
+func zipOf(t *testing.T, name, content string) string {
+	var buffer bytes.Buffer
+	archive := zip.NewWriter(&buffer)
+	entry, err := archive.Create(name)
+	must(t, err)
+	_, err = entry.Write([]byte(content))
+	must(t, errors.Join(err, archive.Close()))
+	return buffer.String()
+}
+
+// slimHome is a Spark home with a tenth of the jars, enough to submit from but not to run.
+func slimHome(t *testing.T, version string) string {
+	full, slim := lab.Spark(t, version), t.TempDir()
+	lab.WriteFile(t, slim+"/R/lib/sparkr.zip", zipOf(t, "SparkR", "r"))
+	lab.WriteFile(t, slim+"/jars/README", "not a jar")
+	for _, pattern := range []string{"python", "jars/spark-core_*", "jars/spark-yarn_*", "jars/spark-launcher_*", "jars/hadoop-client-api-*"} {
+		paths, err := filepath.Glob(filepath.Join(full, pattern))
+		must(t, err)
+		must(t, os.Symlink(paths[0], slim+strings.TrimPrefix(paths[0], full)))
+	}
+	return slim
+}
+
+// client returns the environment of a machine without Java.
+func (c *cluster) client(t *testing.T, home, user string) env.Vars {
+	vars := c.Vars(t, home)
+	delete(vars, "JAVA_HOME")
+	vars["PATH"] = t.TempDir()
+	if user != "" {
+		vars["HADOOP_USER_NAME"] = user
+	}
+	return vars
+}
+
+// start runs our spark-submit with --master yarn.
+func (c *cluster) start(t *testing.T, vars env.Vars, args ...string) *lab.Process {
+	t.Helper()
+	cmd := lab.Command(vars, filepath.Join(lab.Bin(t), "spark-submit"), append([]string{"--master", "yarn"}, args...)...)
+	cmd.Dir = c.dir
+	return lab.Start(t, cmd)
+}
+
+// parked is the command line of an application that is accepted and never starts.
+func parked(options ...string) []string {
+	return slices.Concat([]string{
+		"--deploy-mode", "cluster", "--queue", "parked", "--class", "App",
+		"--conf", "spark.yarn.jars=local:/opt/spark/jars/*", "--conf", "spark.yarn.report.interval=50ms",
+	}, options, []string{"app.jar"})
+}
+
+const noWait = "--conf=spark.yarn.submit.waitAppCompletion=false"
+
+func expect(t *testing.T, result lab.Result, exit int, texts ...string) {
+	t.Helper()
+	output := result.Stdout + result.Stderr
+	if result.Exit != exit {
+		t.Fatalf("exit status %d, want %d:\n%s", result.Exit, exit, output)
+	}
+	for _, text := range texts {
+		if !strings.Contains(output, text) {
+			t.Fatalf("the output lacks %q:\n%s", text, output)
+		}
+	}
+}
+
+var idPattern = regexp.MustCompile(`application_\d+_\d+`)
+
+type application struct{ ID, State, FinalStatus string }
+
+// applications asks the ResourceManager's web service for all of a user's applications.
+func (c *cluster) applications(t *testing.T, user string) []application {
+	t.Helper()
+	response, err := http.Get(c.ResourceManagerWeb + "/ws/v1/cluster/apps?user=" + user)
+	must(t, err)
+	defer response.Body.Close()
+	var reply struct{ Apps struct{ App []application } }
+	must(t, json.NewDecoder(response.Body).Decode(&reply))
+	return reply.Apps.App
+}
+
+// expectStates checks that the user has exactly these applications.
+func (c *cluster) expectStates(t *testing.T, user string, want ...string) {
+	t.Helper()
+	var states []string
+	for _, app := range c.applications(t, user) {
+		states = append(states, app.State)
+	}
+	if !slices.Equal(states, want) {
+		t.Errorf("%s has applications in the states %q, want %q", user, states, want)
+	}
+}
+
+// list returns the entries of a folder, which need not exist.
+func (c *cluster) list(t *testing.T, dir string) []filesys.Info {
+	t.Helper()
+	entries, err := c.files.List(t.Context(), c.path(dir))
+	if !errors.Is(err, fs.ErrNotExist) {
+		must(t, err)
+	}
+	return entries
+}
+
+func (c *cluster) path(text string) filesys.Path { return c.files.Qualify(filesys.ParsePath(text)) }
+
+func (c *cluster) expectStagingFolders(t *testing.T, user string, want int) {
+	t.Helper()
+	if folders := c.list(t, "/user/"+user+"/.sparkStaging"); len(folders) != want {
+		t.Errorf("%s has %d staging folders, want %d: %v", user, len(folders), want, folders)
+	}
+}
+
+// asUser runs a subtest as a Hadoop user of its own, whose applications and files are easy to count.
+func (c *cluster) asUser(t *testing.T, user string, test func(t *testing.T, vars env.Vars, user string)) {
+	t.Helper()
+	t.Run(user, func(t *testing.T) { test(t, c.client(t, lab.Spark(t, lab.Newest()), user), user) })
+}

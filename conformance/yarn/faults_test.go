@@ -1,0 +1,196 @@
+package yarn
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+func (c *cluster) testFaults(t *testing.T) {
+	c.testLostManagers(t)
+	c.testLostMessages(t)
+	c.testFailedSubmissions(t)
+	c.testSignals(t)
+}
+
+// through is the option that reaches the ResourceManager through a relay.
+func (c *cluster) through(t *testing.T, decide func(string, []byte) fate) string {
+	return "--conf=spark.hadoop.yarn.resourcemanager.address=" + relay(t, c.ResourceManager, decide)
+}
+
+// stagingThrough does the same for the NameNode.
+func (c *cluster) stagingThrough(t *testing.T, decide func(string, []byte) fate) string {
+	return "--conf=spark.hadoop.fs.defaultFS=hdfs://" + relay(t, c.NameNode, decide)
+}
+
+const impatient = "--conf=spark.hadoop.yarn.resourcemanager.connect.max-wait.ms=0"
+
+func (c *cluster) pair(t *testing.T, first string) string {
+	return c.Conf(t, map[string]string{
+		"yarn.resourcemanager.ha.enabled": "true", "yarn.resourcemanager.ha.rm-ids": "rm1,rm2",
+		"yarn.resourcemanager.address.rm1": first, "yarn.resourcemanager.address.rm2": c.ResourceManager,
+	})
+}
+
+func (c *cluster) testLostManagers(t *testing.T) {
+	closed := fmt.Sprint("127.0.0.1:", lab.FreePort(t))
+	c.asUser(t, "first-manager-down", func(t *testing.T, vars env.Vars, user string) {
+		vars["HADOOP_CONF_DIR"] = c.pair(t, closed)
+		expect(t, c.start(t, vars, parked(noWait)...).Wait(), 0, "Failing over to rm2", "(state: ACCEPTED)")
+		c.expectStates(t, user, "ACCEPTED")
+	})
+	c.asUser(t, "failover-at-submit", func(t *testing.T, vars env.Vars, user string) {
+		var down atomic.Bool
+		vars["HADOOP_CONF_DIR"] = c.pair(t, relay(t, c.ResourceManager, func(method string, _ []byte) fate {
+			switch {
+			case down.Load():
+				return loseRequest
+			case method == "submitApplication":
+				down.Store(true)
+				return loseReply
+			}
+			return deliver
+		}))
+		expect(t, c.start(t, vars, parked(noWait)...).Wait(), 0, "Failing over to rm2", "(state: ACCEPTED)")
+		c.expectStates(t, user, "ACCEPTED")
+	})
+	c.asUser(t, "no-manager", func(t *testing.T, vars env.Vars, user string) {
+		result := c.start(t, vars, parked(impatient, "--conf=spark.hadoop.yarn.resourcemanager.address="+closed)...).Wait()
+		expect(t, result, 1, "no ResourceManager answers", closed)
+		c.expectStagingFolders(t, user, 0)
+	})
+	c.asUser(t, "manager-lost-while-waiting", func(t *testing.T, vars env.Vars, user string) {
+		var down atomic.Bool
+		client := c.start(t, vars, parked(impatient, c.through(t, func(string, []byte) fate {
+			if down.Load() {
+				return loseRequest
+			}
+			return deliver
+		}))...)
+		client.Await("(state: ACCEPTED)")
+		down.Store(true)
+		expect(t, client.Wait(), 1, "Failed to contact YARN for application")
+		c.expectStagingFolders(t, user, 1)
+	})
+}
+
+func (c *cluster) testLostMessages(t *testing.T) {
+	for user, test := range map[string]struct {
+		fate fate
+		sent int32
+	}{"lost-reply": {loseReply, 1}, "lost-request": {loseRequest, 2}} {
+		c.asUser(t, user, func(t *testing.T, vars env.Vars, user string) {
+			var sent atomic.Int32
+			result := c.start(t, vars, parked(noWait, c.through(t, func(method string, _ []byte) fate {
+				if method == "submitApplication" && sent.Add(1) == 1 {
+					return test.fate
+				}
+				return deliver
+			}))...).Wait()
+			expect(t, result, 0, "Submitted application")
+			if sent.Load() != test.sent {
+				t.Errorf("the submission was sent %d times, want %d", sent.Load(), test.sent)
+			}
+			c.expectStates(t, user, "ACCEPTED")
+			c.expectStagingFolders(t, user, 1)
+		})
+	}
+	c.asUser(t, "outcome-unknown", func(t *testing.T, vars env.Vars, user string) {
+		result := c.start(t, vars, parked(impatient, c.through(t, func(method string, _ []byte) fate {
+			return map[string]fate{"submitApplication": loseReply, "getApplicationReport": loseRequest}[method]
+		}))...).Wait()
+		apps := c.applications(t, user)
+		if len(apps) != 1 {
+			t.Fatalf("applications: %v", apps)
+		}
+		expect(t, result, 1, "outcome unknown", "--status "+apps[0].ID)
+		c.expectStagingFolders(t, user, 1)
+	})
+}
+
+func (c *cluster) testFailedSubmissions(t *testing.T) {
+	loop := filepath.Join(t.TempDir(), "loop")
+	must(t, os.Mkdir(loop, 0o755))
+	must(t, os.Symlink(".", loop+"/again"))
+	brokenUpload := c.stagingThrough(t, func(method string, request []byte) fate {
+		if method == "addBlock" && strings.HasSuffix(wire.Parse(request).Text(1), "/data.txt") {
+			return loseRequest
+		}
+		return deliver
+	})
+	for user, test := range map[string]struct {
+		option, message string
+		states          []string
+	}{
+		"broken-upload":   {brokenUpload, "data.txt", nil},
+		"refused-upload":  {"--conf=spark.yarn.submit.file.replication=1000", "exceeds maximum", nil},
+		"endless-folder":  {"--files=" + loop, "uploading file:" + loop, nil},
+		"too-much-memory": {"--driver-memory=100g", "Required AM memory (102400+10240 MB) is above the max threshold", nil},
+		"too-many-cores":  {"--driver-cores=1000", "Invalid resource request", nil},
+		"bad-setting":     {"--conf=spark.yarn.priority=high", "spark.yarn.priority", nil},
+		"unknown-queue":   {"--queue=nowhere", "unknown queue: nowhere", []string{"FAILED"}},
+	} {
+		c.asUser(t, user, func(t *testing.T, vars env.Vars, user string) {
+			result := c.start(t, vars, parked("--files=data.txt", test.option)...).Wait()
+			_, result.Stderr, _ = strings.Cut(result.Stderr, "error: ")
+			expect(t, result, 1, test.message)
+			c.expectStates(t, user, test.states...)
+			c.expectStagingFolders(t, user, 0)
+		})
+	}
+	c.asUser(t, "preserved", func(t *testing.T, vars env.Vars, user string) {
+		expect(t, c.start(t, vars, parked("--queue=nowhere", "--conf=spark.yarn.preserve.staging.files=true")...).Wait(), 1)
+		c.expectStagingFolders(t, user, 1)
+	})
+	c.asUser(t, "killed-from-outside", func(t *testing.T, vars env.Vars, user string) {
+		client := c.start(t, vars, parked()...)
+		client.Await("(state: ACCEPTED)")
+		id := idPattern.FindString(client.Output())
+		request, err := http.NewRequest(http.MethodPut, c.ResourceManagerWeb+"/ws/v1/cluster/apps/"+id+"/state?user.name="+user, strings.NewReader(`{"state":"KILLED"}`))
+		must(t, err)
+		request.Header.Set("Content-Type", "application/json")
+		response, err := http.DefaultClient.Do(request)
+		must(t, err)
+		response.Body.Close()
+		expect(t, client.Wait(), 1, "Application report for "+id+" (state: KILLED)", "Application "+id+" is killed")
+		c.expectStagingFolders(t, user, 0)
+	})
+}
+
+func (c *cluster) testSignals(t *testing.T) {
+	for user, test := range map[string]struct {
+		through func(*testing.T, func(string, []byte) fate) string
+		// The signal comes while the first call of method is on its way.
+		method string
+		states []string
+	}{
+		"signal-in-upload":    {c.stagingThrough, "addBlock", nil},
+		"signal-in-submit":    {c.through, "submitApplication", nil},
+		"signal-after-submit": {c.through, "getApplicationReport", []string{"KILLED"}},
+	} {
+		c.asUser(t, user, func(t *testing.T, vars env.Vars, user string) {
+			var held atomic.Bool
+			client := c.start(t, vars, parked(test.through(t, func(method string, _ []byte) fate {
+				if method == test.method && !held.Swap(true) {
+					return swallow
+				}
+				return deliver
+			}))...)
+			lab.Eventually(t, test.method, held.Load)
+			c.expectStagingFolders(t, user, 1)
+			must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
+			expect(t, client.Wait(), 128+int(syscall.SIGTERM))
+			c.expectStates(t, user, test.states...)
+			c.expectStagingFolders(t, user, 0)
+		})
+	}
+}

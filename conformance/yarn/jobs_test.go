@@ -1,0 +1,116 @@
+package yarn
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+// small are the options of a job that runs, with the files that it reads.
+func small(options ...string) []string {
+	return append([]string{
+		"--deploy-mode=cluster", "--num-executors=1", "--driver-memory=512m", "--executor-memory=512m",
+		"--files=data.txt#alias.txt", "--archives=bundle.zip#unpacked",
+		"--conf=spark.ui.enabled=false", "--conf=spark.yarn.maxAppAttempts=1", "--conf=spark.yarn.am.waitTime=10min",
+		"--conf=spark.yarn.scheduler.heartbeat.interval-ms=500ms",
+	}, options...)
+}
+
+// installed is the option for nodes that have Spark's jars already.
+func installed(home string) string { return "--conf=spark.yarn.jars=local:" + home + "/jars/*" }
+
+func javaJob(t *testing.T) []string {
+	return []string{"--jars=lib.jar", "--class=Job", lab.Jar(t, lab.Spark(t, lab.Releases()[0])+"/jars/*", "testdata/Job.java")}
+}
+
+const javaResult = "executor 1 read file archive jar"
+
+// withPython lets the containers find the Python of the tests.
+func withPython(t *testing.T, vars env.Vars) env.Vars {
+	dir, _, _ := strings.Cut(lab.Vars(t, "")["PATH"], ":")
+	vars["PYSPARK_PYTHON"] = filepath.Join(dir, "python3")
+	return vars
+}
+
+// driverOutput reads the driver's stdout from the NodeManager's disk.
+func (c *cluster) driverOutput(t *testing.T, client lab.Result) string {
+	t.Helper()
+	files, err := filepath.Glob(filepath.Join(c.LogDir, idPattern.FindString(client.Stderr), "*_000001", "stdout"))
+	if err != nil || len(files) != 1 {
+		t.Fatalf("no log of the driver: %v, %v", files, err)
+	}
+	return lab.ReadFile(t, files[0])
+}
+
+// awkward are arguments on which a shell, or the NodeManager, would act.
+var awkward = []string{
+	"", "two  words", "it's", `"quoted"`, "$HOME $(id) ${x}", "`id`", `a\\b \$c \" \`, "line\\\nbreak", "*", "--class",
+	`{"a":{"b":{}}}`, "{{PWD}}", "<LOG_DIR><CPS><ADD_OPENS>",
+}
+
+func (c *cluster) testJobs(t *testing.T) {
+	for i, version := range lab.Ends() {
+		// Between them, the jobs get Spark's jars in each way, and stage to each file system.
+		libraries := []string{"--conf=spark.firesteel.yarn.libCache=false", "--conf=spark.firesteel.yarn.libCache=true"}[i]
+		staging := []string{"file://" + t.TempDir(), c.FS + "/user"}[i]
+		t.Run("Java/"+version, func(t *testing.T) { c.testJava(t, version, libraries) })
+		t.Run("Python/"+version, func(t *testing.T) { c.testPython(t, version, staging) })
+	}
+	c.asUser(t, "failing-driver", c.testFailingDriver)
+	t.Run("client mode", func(t *testing.T) {
+		home := lab.Spark(t, lab.Newest())
+		vars := c.Vars(t, home)
+		vars["SPARK_SUBMIT_OPTS"] = strings.Join(lab.QuickJVM, " ")
+		args := append(small(installed(home), "--deploy-mode=client"), javaJob(t)...)
+		expect(t, c.start(t, vars, args...).Wait(), 0, javaResult)
+	})
+}
+
+func (c *cluster) testJava(t *testing.T, version, libraries string) {
+	user := "java-" + version
+	args := slices.Concat(small(libraries, "--conf=spark.yarn.includeDriverLogsLink=true"), javaJob(t), awkward)
+	result := c.start(t, c.client(t, lab.Spark(t, version), user), args...).Wait()
+	expect(t, result, 0, "(state: FINISHED)", "\t final status: SUCCEEDED")
+	if strings.Contains(result.Stderr, "(state: RUNNING)") && !strings.Contains(result.Stderr, "Unable to get driver log links") {
+		expect(t, result, 0, "\t Driver Logs (stdout): "+c.NodeManagerWeb+"/node/containerlogs/container_")
+	}
+	var want strings.Builder
+	for _, arg := range awkward {
+		fmt.Fprintf(&want, "arg %x.\n", arg)
+	}
+	fmt.Fprintf(&want, "user %s\n%s\n", user, javaResult)
+	if got := c.driverOutput(t, result); got != want.String() {
+		t.Errorf("the driver printed:\n%s\nwant:\n%s", got, &want)
+	}
+	c.expectStates(t, user, "FINISHED")
+	c.expectStagingFolders(t, user, 0)
+}
+
+func (c *cluster) testPython(t *testing.T, version, staging string) {
+	home := lab.Spark(t, version)
+	// Stock cannot run a script with such a name.
+	script := lab.WriteFile(t, filepath.Join(t.TempDir(), "my job (1).py"), lab.ReadFile(t, "testdata/job.py"))
+	args := small(installed(home), "--logs", "--conf=spark.yarn.stagingDir="+staging, "--py-files=module.py,deps.zip", script)
+	result := c.start(t, withPython(t, c.client(t, home, "python-"+version)), args...).Wait()
+	expect(t, result, 0)
+	for _, line := range []string{"executor read file archive module zipped\n", "Registered signal handler for TERM\n", "Final app status: SUCCEEDED"} {
+		if n := strings.Count(result.Stdout, line); n != 1 {
+			t.Errorf("--logs printed %q %d times:\n%s%s", line, n, result.Stdout, result.Stderr)
+		}
+	}
+}
+
+func (c *cluster) testFailingDriver(t *testing.T, vars env.Vars, user string) {
+	script := lab.WriteFile(t, filepath.Join(t.TempDir(), "fail.py"), "print('no input for', 'today')\nraise SystemExit(3)\n")
+	result := c.start(t, withPython(t, vars), small(installed(vars["SPARK_HOME"]), script)...).Wait()
+	id := idPattern.FindString(result.Stderr)
+	expect(t, result, 1, "ERROR Client: Application diagnostics message: ", "Application "+id+" finished with failed status",
+		"The end of the driver's stdout:\n  | no input for today\n", "The end of the driver's stderr:")
+	c.expectStagingFolders(t, user, 0)
+	expect(t, c.start(t, vars, "--status", id, "--wait").Wait(), 3)
+}

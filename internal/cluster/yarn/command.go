@@ -1,0 +1,108 @@
+package yarn
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"unicode"
+
+	"github.com/firesteel-spark/firesteel/internal/release"
+	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/launcher"
+)
+
+// command starts the ApplicationMaster. The NodeManager joins the words,
+// replaces its placeholders in them, and runs: bash -c "words".
+func (j *job) command() []string {
+	var words []string
+	if path, ok := j.settings.Lookup("spark.driver.extraLibraryPath"); ok {
+		words = append(words, j.onCluster(libraryPathPrefix(path)))
+	}
+	words = append(words, "{{JAVA_HOME}}/bin/java", "-server")
+	words = append(words, j.javaOptions()...)
+	words = append(words, "org.apache.spark.deploy.yarn.ApplicationMaster", "--class", quoteExactly(j.app.class))
+	if j.app.jar != "" {
+		words = append(words, "--jar", quoteIfNeeded(j.app.jar))
+	}
+	if j.app.python != "" {
+		words = append(words, "--primary-py-file", quoteIfNeeded(j.linkName(j.app.python)))
+	}
+	if j.app.r != "" {
+		words = append(words, "--primary-r-file", quoteIfNeeded(j.app.r), "--arg", quoteExactly(j.app.r))
+	}
+	for _, arg := range j.app.args {
+		words = append(words, "--arg", quoteExactly(arg))
+	}
+	const conf = workDir + "/" + confLink + "/"
+	return append(words, "--properties-file", conf+propertiesFile, "--dist-cache-conf", conf+cacheListFile,
+		"1>", logDir+"/stdout", "2>", logDir+"/stderr")
+}
+
+func (j *job) javaOptions() []string {
+	var options []string
+	if release.YARNProcessorLimit.In(j.Host.Version) && j.settings.Bool("spark.driver.limitActiveProcessorCount.enabled", false) {
+		options = append(options, fmt.Sprintf("-XX:ActiveProcessorCount=%d", j.demand.cores))
+	}
+	options = append(options,
+		"-Djava.net.preferIPv6Addresses="+j.prefersIPv6(),
+		strings.Join(launcher.ModuleOptions(j.Host.Version), " "),
+		fmt.Sprintf("-Xmx%dm", j.demand.driver.heap),
+		"-Djava.io.tmpdir="+workDir+"/tmp")
+	given, _ := j.settings.JavaOptions("driver")
+	for _, option := range sparkconf.SplitCommand(given) {
+		options = append(options, quoteOption(strings.ReplaceAll(option, "{{APP_ID}}", j.id.String())))
+	}
+	if _, ok := j.settings.JavaOptions("yarn.am"); ok {
+		j.Log.Warn(sparkLogger, "spark.yarn.am.extraJavaOptions will not take effect in cluster mode")
+	}
+	return append(options, "-Dspark.yarn.app.container.log.dir="+logDir)
+}
+
+// libraryPathPrefix leaves variables in path to the shell. Like stock, it
+// takes the nodes to run the same system as this machine.
+func libraryPathPrefix(path string) string {
+	name := "LD_LIBRARY_PATH"
+	if runtime.GOOS == "darwin" {
+		name = "DYLD_LIBRARY_PATH"
+	}
+	return fmt.Sprintf(`%s=\"%s:$%[1]s\"`, name, strings.ReplaceAll(path, `"`, `\\\"`))
+}
+
+// quoteOption quotes as stock does, for both shells: the one that reads the
+// double quotes and the one that it starts. Backticks and placeholders stay
+// live, since Java options such as -Xloggc:<LOG_DIR>/gc.log rely on them.
+func quoteOption(text string) string {
+	return "'" + strings.NewReplacer(`$`, `\$`, `"`, `\"`, `'`, `'\''`).Replace(text) + "'"
+}
+
+// quoteExactly quotes text so that it arrives byte for byte. An empty pair of
+// quotes splits whatever the NodeManager would take for a placeholder.
+func quoteExactly(text string) string {
+	var word strings.Builder
+	word.WriteByte('\'')
+	for i := range len(text) {
+		switch c, rest := text[i], text[i+1:]; {
+		case c == '\'':
+			word.WriteString(`'\''`)
+		case c == '$' || c == '"' || c == '`' || c == '\\':
+			word.Write([]byte{'\\', c})
+		case (c == '{' || c == '}') && rest != "" && rest[0] == c,
+			c == '<' && (strings.HasPrefix(rest, "LOG_DIR>") || strings.HasPrefix(rest, "CPS>") || strings.HasPrefix(rest, "ADD_OPENS>")):
+			word.Write([]byte{c, '\'', '\''})
+		default:
+			word.WriteByte(c)
+		}
+	}
+	word.WriteByte('\'')
+	return word.String()
+}
+
+// quoteIfNeeded is for file names, which stock never quotes.
+func quoteIfNeeded(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("%+,-./:=@_#", r)
+	}) || strings.HasPrefix(text, "#") {
+		return quoteExactly(text)
+	}
+	return text
+}
