@@ -133,7 +133,7 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 	}{
 		"broken-upload":   {brokenUpload, "data.txt", nil},
 		"refused-upload":  {"--conf=spark.yarn.submit.file.replication=1000", "exceeds maximum", nil},
-		"endless-folder":  {"--files=" + loop, "uploading file:" + loop, nil},
+		"endless-folder":  {"--conf=spark.yarn.dist.files=" + loop, "uploading file:" + loop, nil},
 		"too-much-memory": {"--driver-memory=100g", "Required AM memory (102400+10240 MB) is above the max threshold", nil},
 		"too-many-cores":  {"--driver-cores=1000", "Invalid resource request", nil},
 		"bad-setting":     {"--conf=spark.yarn.priority=high", "spark.yarn.priority", nil},

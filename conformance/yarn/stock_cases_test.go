@@ -47,7 +47,7 @@ var stockCases = []stockCase{
 	{name: "no application jar", line: "--class org.apache.livy.Driver spark-internal"},
 	{name: "aliases", line: "--jars lib.jar#renamed.jar --files data.txt#alias.txt,empty --archives bundle.zip#unpacked,deps.zip" + javaApp},
 	{name: "visibility", line: "--files HDFS/tmp/shared/open.txt#o,hdfs:///tmp/shared/secret.txt,HDFS/tmp/closed/inside.txt" + javaApp},
-	{name: "odd names and a folder", line: "--files ünï␣cödé␣100%.txt,tree" + javaApp},
+	{name: "odd names and a folder", line: "--files ünï␣cödé␣100%.txt spark.yarn.dist.files=tree" + javaApp},
 	{name: "duplicate jars", line: "--jars lib.jar,other/lib.jar,app.jar" + javaApp},
 	{name: "distributed by keys", line: "spark.yarn.dist.files=data.txt spark.yarn.dist.jars=lib.jar spark.yarn.dist.archives=bundle.zip#b spark.files=empty" + javaApp},
 	{name: "python", line: "app.py", args: []string{"--day", "2026-01-01"}},

@@ -32,7 +32,7 @@ func (c *cluster) testEqualsStock(t *testing.T, version string) {
 		}
 		return deliver
 	})
-	vars := c.client(t, slimHome(t, version), "alice")
+	vars := c.client(t, slimHome(t, version), "")
 	vars["HADOOP_CONF_DIR"] = c.Conf(t, map[string]string{"yarn.resourcemanager.address": manager})
 	vars["YARN_CONF_DIR"], vars["STAGE"] = t.TempDir(), t.TempDir()
 	for path, content := range map[string]string{
@@ -94,7 +94,6 @@ func (c *cluster) shareFiles(t *testing.T) {
 			return err
 		}))
 	}
-	// Everyone is in no group here, so that only "other" lets alice in. The folder above is what makes it closed.
 	must(t, c.files.Chmod(t.Context(), c.path("/tmp/closed"), 0o750))
 }
 

@@ -84,6 +84,7 @@ func (c *client) newJob(plan *launcher.Plan) (*job, error) {
 		delete(j.conf, key)
 	}
 	j.settings = sparkconf.New(j.conf, c.Host.Vars)
+	j.completeNames()
 	var err error
 	if text, ok := c.Settings[settingLibCache]; ok {
 		if j.cachesLibraries, err = sparkconf.ParseBool(text); err != nil {
@@ -97,6 +98,21 @@ func (c *client) newJob(plan *launcher.Plan) (*job, error) {
 		return nil, err
 	}
 	return j, j.settings.Err()
+}
+
+// completeNames adds the NameNode to names such as hdfs:///data, which the plan
+// leaves as they were typed and stock completes when it expands globs.
+func (j *job) completeNames() {
+	for _, key := range []string{keyDistJars, keyDistFiles, keyDistArchives, keyPyFiles, "spark.yarn.dist.pyFiles"} {
+		names := strings.Split(j.conf[key], ",")
+		for i, name := range names {
+			if u, err := uri.Parse(name); err == nil && u.Scheme == "hdfs" && u.Authority == "" {
+				u.Authority = j.locate(name).Authority
+				names[i] = u.String()
+				j.conf[key] = strings.Join(names, ",")
+			}
+		}
+	}
 }
 
 // stagingBase is the user's own folder, under which everything is staged.
