@@ -94,3 +94,6 @@ func systemProperties(host *env.Host) map[string]string {
 	}
 	return system
 }
+
+// SystemProperty returns a property of stock's JVM, such as user.home.
+func (c *Conf) SystemProperty(name string) string { return c.system[name] }

@@ -124,7 +124,8 @@ func (u *User) logIn(host *env.Host, conf *Conf, principal, keytab string) (defa
 			err = cluster.Refuse("the Kerberos ticket is not in a file")
 		}
 		if _, refused := errors.AsType[*cluster.NeedsJVM](err); err != nil && !refused {
-			u.noTicket, err = hint.Wrap(err, "run kinit, or pass --principal and --keytab"), nil
+			// Only the text goes on, lest a missing cache pass for a missing file on the cluster.
+			u.noTicket, err = hint.Wrap(errors.New(err.Error()), "run kinit, or pass --principal and --keytab"), nil
 		}
 	}
 	if u.login != nil {

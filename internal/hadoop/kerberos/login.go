@@ -143,7 +143,7 @@ func (l *Login) Ticket(ctx context.Context, service string) (Ticket, error) {
 	select {
 	case r := <-done:
 		if r.err != nil {
-			return Ticket{}, fmt.Errorf("getting a ticket for %s as %s: %w", service, l.Principal, r.err)
+			return Ticket{}, fmt.Errorf("getting a ticket for %s as %s: %s", service, l.Principal, r.err.Error())
 		}
 		return r.Ticket, nil
 	case <-ctx.Done():

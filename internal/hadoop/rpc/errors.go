@@ -23,6 +23,12 @@ type RemoteError struct {
 	Message string
 }
 
+// NewRemoteError takes the class and the text of a reply, which may be a whole stack trace.
+func NewRemoteError(class, text string) *RemoteError {
+	message, _, _ := strings.Cut(text, "\n\tat ")
+	return &RemoteError{Class: class, Message: strings.TrimSpace(strings.TrimPrefix(message, class+": "))}
+}
+
 func (e *RemoteError) Error() string { return e.Class + ": " + e.Message }
 
 // Threw reports whether err is a remote exception whose class has the given

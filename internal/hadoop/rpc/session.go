@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"strings"
 	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -77,18 +76,13 @@ func (s *session) read() (reply, error) {
 	r := reply{id: int32(header.Int(1)), fatal: header.Int(2) == fatal}
 	if header.Int(2) == success {
 		r.body, _, ok = wire.CutDelimited(rest)
-	} else if r.err = remoteError(header.Text(4), header.Text(5)); header.Int(6) == unauthorized {
+	} else if r.err = NewRemoteError(header.Text(4), header.Text(5)); header.Int(6) == unauthorized {
 		r.err = fmt.Errorf("%w: %w", ErrAuth, r.err)
 	}
 	if !ok || header.Err() != nil || !header.Has(2) {
 		return reply{}, errNotHadoop
 	}
 	return r, nil
-}
-
-func remoteError(class, text string) *RemoteError {
-	message, _, _ := strings.Cut(text, "\n\tat ")
-	return &RemoteError{Class: class, Message: strings.TrimSpace(strings.TrimPrefix(message, class+": "))}
 }
 
 func (s *session) receive() {
