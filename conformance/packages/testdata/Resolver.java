@@ -1,0 +1,35 @@
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+
+/**
+ * Resolves packages with Spark's own code. Each line of the file named by the argument has
+ * packages, exclusions, repositories and a home folder, with tabs between. Each line of the
+ * output is "jars" and the paths, or "error" and a message.
+ */
+public class Resolver {
+  public static void main(String[] args) throws Exception {
+    PrintStream out = System.out;
+    System.setOut(new PrintStream(OutputStream.nullOutputStream()));
+    System.setErr(System.out);
+    Method resolve = Arrays.stream(Class.forName("org.apache.spark.util.DependencyUtils").getMethods())
+        .filter(m -> m.getName().equals("resolveMavenDependencies") && m.getParameterCount() == 6)
+        .findFirst().orElseThrow();
+    Object none = Class.forName("scala.None$").getField("MODULE$").get(null);
+    Method join = Class.forName("scala.collection.Seq").getMethod("mkString", String.class);
+    for (String line : Files.readAllLines(Path.of(args[0]))) {
+      String[] fields = line.split("\t");
+      System.setProperty("user.home", fields[3]);
+      try {
+        Object jars = resolve.invoke(null, true, fields[1], fields[0], fields[2], null, none);
+        out.println("jars " + join.invoke(jars, ","));
+      } catch (InvocationTargetException e) {
+        out.println("error " + e.getCause().toString().replace('\n', ' '));
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package maven
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/firesteel-spark/firesteel/env"
+)
+
+// A system is what a POM can learn about the JVM that reads it.
+type system struct {
+	host        *env.Host
+	properties  map[string]string
+	javaVersion func() string
+}
+
+func newSystem(host *env.Host, request Request) *system {
+	name, home := host.Account()
+	properties := map[string]string{
+		"user.name": name, "user.home": home, "user.dir": host.Dir,
+		"os.name": "Linux", "os.arch": runtime.GOARCH, "sun.arch.data.model": "64",
+		"file.separator": "/", "path.separator": ":", "line.separator": "\n",
+	}
+	switch {
+	case runtime.GOARCH == "arm64":
+		properties["os.arch"] = "aarch64"
+	case runtime.GOOS == "darwin":
+		properties["os.arch"] = "x86_64"
+	}
+	if runtime.GOOS == "darwin" {
+		properties["os.name"] = "Mac OS X"
+	}
+	maps.Copy(properties, request.Properties)
+	return &system{host, properties, sync.OnceValue(request.JavaVersion)}
+}
+
+// fileFact starts the name of the fact that a file exists. No property's name
+// can start so, since it would not be an XML name.
+const fileFact = "<file>"
+
+// fact returns a system property, an env.NAME, or a fileFact.
+func (s *system) fact(name string) (string, bool) {
+	if variable, ok := strings.CutPrefix(name, "env."); ok {
+		value, ok := s.host.Vars[variable]
+		return value, ok
+	}
+	if path, ok := strings.CutPrefix(name, fileFact); ok {
+		_, err := os.Stat(s.host.Abs(path))
+		return "", err == nil && path != ""
+	}
+	switch name {
+	case "java.version":
+		return s.javaVersion(), true
+	case "java.specification.version":
+		return versionParts(strings.TrimPrefix(s.javaVersion(), "1."))[0], true
+	}
+	value, ok := s.properties[name]
+	return value, ok
+}
+
+// digest sums up the present value of facts, some of which may be secret.
+func (s *system) digest(names []string) string {
+	sum := sha256.New()
+	for _, name := range names {
+		value, ok := s.fact(name)
+		fmt.Fprintf(sum, "%q %q %t\n", name, value, ok)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// onlyJavaKnows reports whether a JVM defines a property that fact cannot supply.
+func onlyJavaKnows(name string) bool {
+	return slices.Contains([]string{"os.version", "java.home", "java.io.tmpdir", "java.class.version", "file.encoding"}, name) ||
+		strings.HasPrefix(name, "java.vendor") || strings.HasPrefix(name, "java.vm.") || strings.HasPrefix(name, "java.runtime.")
+}
+
+// foreignProperty names an option that changes how Ivy resolves or connects
+// and that has no counterpart here.
+func (s *system) foreignProperty() string {
+	for _, name := range slices.Sorted(maps.Keys(s.properties)) {
+		for _, prefix := range []string{"ivy.", "javax.net.ssl.", "socksProxy", "java.net.useSystemProxies", "jdk.net.hosts.file"} {
+			if strings.HasPrefix(name, prefix) && name != "ivy.home" {
+				return name
+			}
+		}
+	}
+	return ""
+}
