@@ -119,7 +119,7 @@ func sortClassifiers(jars []string) []string {
 	return jars
 }
 
-var ivyCrash = regexp.MustCompile("when data has not been loaded|retrieved to the same file")
+var ivyCrash = regexp.MustCompile("when data has not been loaded|retrieved to the same file|StackOverflowError")
 
 // compare checks that a release and Firesteel agree on every query.
 func compare(t *testing.T, version string, queries []query) {

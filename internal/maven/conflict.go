@@ -121,10 +121,16 @@ func (g *graph) candidates(v, judge *visit, direct bool) []*node {
 
 // choose returns the version that judge's POM declares, or else the newest.
 func (g *graph) choose(judge *node, rivals []*node) *node {
-	for _, n := range rivals {
-		if d := n.edges[judge]; len(rivals) == 1 || d != nil && d.forced {
-			return n
-		}
+	forced := slices.DeleteFunc(slices.Clone(rivals), func(n *node) bool { return n.edges[judge] == nil || !n.edges[judge].forced })
+	switch {
+	case len(rivals) == 1:
+		return rivals[0]
+	case len(forced) > 1 && forced[0] != rivals[0]:
+		// Ivy takes whichever comes first in a hash table.
+		g.err = unsupported("%s needs both %s and %s", judge.id(), forced[0].id(), forced[1].id())
+		return forced[0]
+	case len(forced) > 0:
+		return forced[0]
 	}
 	if slices.ContainsFunc(rivals, func(n *node) bool { return floats(n.id().version) }) {
 		return nil

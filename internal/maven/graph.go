@@ -77,6 +77,18 @@ func (n *node) is(i id) bool { return n != nil && (n.asked == i || n.id() == i) 
 
 func (n *node) want(p parts) { n.todo |= p &^ n.done }
 
+// implied returns a part and all that it includes, once the node is loaded.
+func (n *node) implied(part parts) parts {
+	if n.model == nil {
+		return 0
+	}
+	all := part
+	for _, included := range part.includes() {
+		all |= n.implied(included)
+	}
+	return all
+}
+
 // absorb gives n the dependents of other, whose demands go to into.
 func (n *node) absorb(other *node, into *demand) {
 	for i, c := range other.callers {
@@ -135,7 +147,10 @@ type graph struct {
 	// order is the order of discovery, which becomes that of the jars.
 	order []id
 	// at is the visit that the walk is in.
-	at *visit
+	at    *visit
+	depth int
+	// err is what has ended the walk early.
+	err error
 }
 
 func newGraph(store *store, system *system, roots []id, excluded []module) *graph {
@@ -205,6 +220,9 @@ func (g *graph) needs(n *node, part parts, via *visit) []need {
 		}
 		entry.node.edges[n] = d
 		entry.node.want(asked)
+		if d.scopes == standIn && n != g.root {
+			entry.node.own.parts |= asked | entry.node.implied(asked)
+		}
 		if _, ok := entry.node.callers[n.id()]; !ok {
 			entry.node.callers[n.id()] = caller{d, i.version}
 		}

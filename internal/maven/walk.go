@@ -7,8 +7,12 @@ import (
 	"slices"
 )
 
-// maxNodes bounds a graph. The largest real ones have a few hundred.
-const maxNodes = 5000
+const (
+	// maxNodes bounds a graph. The largest real ones have a few hundred.
+	maxNodes = 5000
+	// maxDepth ends the walk of two versions that have each lost to the other.
+	maxDepth = 1000
+)
 
 // resolve walks the graph and returns the jars to fetch. The walk is depth
 // first and serial, because in Ivy the outcome depends on what was seen first;
@@ -22,33 +26,47 @@ func (g *graph) resolve(ctx context.Context, mixesClassifiers bool) ([]wantedJar
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if len(g.order) > maxNodes {
-		return nil, fmt.Errorf("the packages depend on more than %d modules", maxNodes)
+	if g.err != nil {
+		return nil, g.err
 	}
 	return g.harvest(mixesClassifiers)
 }
 
 // walk obtains one part of a node, or of the version that beats it.
 func (g *graph) walk(ctx context.Context, v *visit, part parts) {
-	if len(g.order) > maxNodes {
-		return
+	switch {
+	case g.err != nil:
+	case len(g.order) > maxNodes:
+		g.err = fmt.Errorf("the packages depend on more than %d modules", maxNodes)
+	case g.depth > maxDepth:
+		g.err = unsupported("the version of %s cannot be settled", v.node.asked)
+	default:
+		outer := g.at
+		g.at, g.depth = v, g.depth+1
+		g.step(ctx, v, part)
+		g.at, g.depth = outer, g.depth-1
 	}
-	defer func(outer *visit) { g.at = outer }(g.at)
-	g.at = v
-	if v.parent.node != g.root || !floats(v.node.asked.version) {
+}
+
+func (g *graph) step(ctx context.Context, v *visit, part parts) {
+	// A range on the command line enters its contest only once it is a version.
+	if d := v.node.edges[v.parent.node]; d != nil && (v.parent.node != g.root || !floats(d.version)) {
 		g.settle(v, v.parent, nil)
 	}
-	if v.node.model == nil && v.node.problem == nil && !g.evicted(v.node) {
+	busy := v.node.problem == nil && !g.evicted(v.node) && (v.node.todo != 0 || v.node.model == nil)
+	if busy && v.node.model == nil {
 		g.load(ctx, v)
-		if v.node.problem == nil {
-			g.settle(v, v.parent, nil)
-		}
 	}
 	n := v.node
 	if n.problem != nil {
 		return
 	}
-	g.record(v, part)
+	v.record(part)
+	if busy {
+		n.done |= part
+		n.todo &^= part
+		g.settle(v, v.parent, nil)
+	}
 	if !g.evicted(n) && !v.circular() {
 		g.follow(ctx, v, part)
 	}
@@ -62,21 +80,9 @@ func (g *graph) walk(ctx context.Context, v *visit, part parts) {
 }
 
 // record notes that a visit wants a part.
-func (g *graph) record(v *visit, part parts) {
-	n, wanted := v.node, demand{}
-	if n.model != nil {
-		wanted.parts = part
-		switch part {
-		case whole:
-			wanted.parts |= ownJar | runtimeNeeds | compileNeeds
-		case runtimeNeeds:
-			wanted.parts |= compileNeeds
-		}
-		if !g.evicted(n) {
-			n.done |= part
-			n.todo &^= part
-		}
-	}
+func (v *visit) record(part parts) {
+	n := v.node
+	wanted := demand{parts: n.implied(part)}
 	if d := n.edges[v.parent.node]; d != nil {
 		wanted.artifacts, wanted.transitive = d.artifactsFor(v.reason), d.transitive
 	}
