@@ -1,8 +1,88 @@
 package cli
 
-import "github.com/firesteel-spark/firesteel/args"
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/doctor"
+	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/manual"
+	"github.com/firesteel-spark/firesteel/internal/redact"
+)
+
+// setUpFlag returns the first word's flag if setUp carries it out, and else "".
+func setUpFlag(argv []string) string {
+	if len(argv) == 0 {
+		return ""
+	}
+	flag, _, _ := strings.Cut(argv[0], "=")
+	if !slices.Contains([]string{"--doctor", "--install", "--uninstall", "--completion"}, flag) {
+		return ""
+	}
+	return flag
+}
+
+// forSetUp keeps Spark's configuration away from the actions that have no use
+// for it. A broken file must not stand in the way of rolling back, and what
+// spark-env.sh prints must not end up in a completion script.
+func forSetUp(process env.Process, argv []string) env.Process {
+	if flag := setUpFlag(argv); flag != "" && flag != "--doctor" {
+		process.Environ = append(process.Environ, "SPARK_CONF_DIR="+os.DevNull)
+		process.NoSearch = flag == "--completion"
+	}
+	return process
+}
 
 // setUp carries out --doctor, --install, --uninstall and --completion.
-func (in invocation) setUp(*args.Arguments) int {
-	return in.fail(&args.UsageError{Message: "This action is not built."})
+func (in invocation) setUp(a *args.Arguments) int {
+	var err error
+	switch {
+	case a.Resource != nil:
+		err = fmt.Errorf("This action takes no file or other argument, but was given %q.", *a.Resource)
+	case a.Action == args.Doctor:
+		return in.doctor(a)
+	case a.Action == args.Install:
+		err = in.install(a.Host)
+	case a.Action == args.Uninstall:
+		err = in.uninstall(a.Host)
+	default:
+		err = in.completion(a.Operand)
+	}
+	if err != nil {
+		// Stock has none of these actions, so no caller expects its exceptions.
+		in.log.Printf("Error: %v", err)
+		in.printHints(hint.Of(err))
+		return 1
+	}
+	return 0
+}
+
+func (in invocation) completion(shell string) error {
+	script, err := manual.Completion(shell)
+	if err == nil {
+		_, err = io.WriteString(in.stdout, script)
+	}
+	return err
+}
+
+// doctor prints each finding as it comes, since the master may take a while.
+func (in invocation) doctor(a *args.Arguments) (exit int) {
+	fmt.Fprintf(in.stdout, "Firesteel %s\n", ownVersion())
+	for finding := range doctor.Examine(context.Background(), a) {
+		text := strings.ReplaceAll(redact.URLs(finding.Text), "\n", "; ")
+		fmt.Fprintf(in.stdout, "%-4s  %-7s  %s\n", finding.Level, finding.Topic, text)
+		for _, advice := range finding.Hints {
+			fmt.Fprintf(in.stdout, "%15shint: %s\n", "", redact.URLs(advice))
+		}
+		if finding.Level == doctor.Fail {
+			exit = 1
+		}
+	}
+	return exit
 }

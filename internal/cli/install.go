@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/install"
+	"github.com/firesteel-spark/firesteel/internal/release"
+)
+
+// install copies the running program, since either one acts as spark-class
+// under that name. A link would break when the download folder is cleared, or
+// the home is copied to another machine.
+func (in invocation) install(host *env.Host) error {
+	home, err := sparkHome(host)
+	if err != nil {
+		return err
+	}
+	if host.Version == "" {
+		return hint.Wrap(fmt.Errorf("%s is not a Spark home: it has no jars/spark-core_*.jar", home),
+			"after pip install, the home is the pyspark folder in site-packages, which is found if SPARK_HOME is not set")
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	before, changed, err := install.Install(home, host.Version, program)
+	switch {
+	case err != nil:
+		return withoutRights(err)
+	case !changed:
+		in.say("This Firesteel is already installed in %s.", home)
+	case before.Installed:
+		in.say("Replaced Firesteel %s with %s in %s.", before.Release, ownVersion(), home)
+	default:
+		in.say("Installed Firesteel %s as %s, for Spark %s.\nTo undo this: %s/bin/spark-submit --uninstall",
+			ownVersion(), before.Program, host.Version, home)
+	}
+	if !release.Known(host.Version) {
+		in.log.Printf("Warning: Firesteel has no profile for Spark %s. Every job goes through Spark's own launcher, and is no faster.", host.Version)
+	}
+	return nil
+}
+
+func (in invocation) uninstall(host *env.Host) error {
+	home, err := sparkHome(host)
+	if err != nil {
+		return err
+	}
+	before, err := install.Uninstall(home)
+	switch {
+	case err != nil:
+		return withoutRights(err)
+	case before.Kept == "":
+		in.say("Firesteel is not installed in %s.", home)
+	case !before.Installed:
+		in.say("Firesteel was no longer installed in %s. Cleared away %s.", home, before.Kept)
+	default:
+		in.say("Restored Spark's own %s.", before.Program)
+	}
+	if before.Overtaken(host.Version) {
+		in.log.Printf("Warning: That script came with Spark %s, and this is now Spark %s.", before.KeptSpark, host.Version)
+		in.printHints([]string{"install Spark " + host.Version + " again to get its own script"})
+	}
+	return nil
+}
+
+func (in invocation) say(format string, a ...any) { fmt.Fprintf(in.stdout, format+"\n", a...) }
+
+func sparkHome(host *env.Host) (string, error) {
+	if host.Home == "" {
+		return "", hint.Wrap(errors.New("Could not find valid SPARK_HOME."), "set SPARK_HOME to the folder that holds Spark's bin and jars")
+	}
+	return host.Abs(host.Home), nil
+}
+
+func withoutRights(err error) error {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return hint.Wrap(err, "run this as the owner of the Spark home; or leave the home alone, and put Firesteel first on PATH")
+	}
+	return err
+}

@@ -1,0 +1,43 @@
+package manual
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/args"
+)
+
+var (
+	//go:embed spark-submit.1
+	submitPage string
+	//go:embed spark-class.1
+	classPage string
+)
+
+// Pages returns the man pages, in roff, by file name.
+func Pages(date string) map[string]string {
+	var options strings.Builder
+	group := ""
+	for _, flag := range args.Flags() {
+		if flag.Group != group {
+			group = flag.Group
+			fmt.Fprintf(&options, ".SS %s\n", group)
+		}
+		fmt.Fprintf(&options, ".TP\n\\fB%s\\fR", roff(strings.Join(spellings(flag), ", ")))
+		if flag.Placeholder != "" {
+			fmt.Fprintf(&options, " \\fI%s\\fR", flag.Placeholder)
+		}
+		fmt.Fprintf(&options, "\n\\&%s\n", roff(flag.Help))
+		if flag.Key != "" {
+			fmt.Fprintf(&options, "Key:\n.BR %s .\n", flag.Key)
+		}
+	}
+	fill := strings.NewReplacer(`.\" FLAGS`+"\n", options.String(), "@DATE@", date)
+	return map[string]string{"spark-submit.1": fill.Replace(submitPage), "spark-class.1": fill.Replace(classPage)}
+}
+
+// roff keeps a minus sign from becoming a hyphen, which a shell would not take.
+func roff(text string) string {
+	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`).Replace(text)
+}

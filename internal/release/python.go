@@ -1,0 +1,22 @@
+package release
+
+var oldestPythons = []struct {
+	minor int
+	Trait
+}{
+	{11, since("4.3.0")},
+	{10, since("4.1.0")},
+	{9, since("4.0.0")},
+	{8, since("3.5.0")},
+}
+
+// OldestPython returns the minor number of the oldest Python 3 that a release
+// supports, or 0 for a release older than the table.
+func OldestPython(version string) int {
+	for _, row := range oldestPythons {
+		if row.In(version) {
+			return row.minor
+		}
+	}
+	return 0
+}
