@@ -32,6 +32,9 @@ func TestFaults(t *testing.T) {
 	s.eachGateway(t, "SIGTERM during submit", s.signalDuringSubmit)
 	s.eachGateway(t, "secured", s.secured)
 	t.Run("other release", s.otherRelease)
+	s.eachGateway(t, "Go API", s.apiAtOnce)
+	t.Run("Go API leaves the job running", s.apiLeavesJobRunning)
+	t.Run("Go API timeout", s.apiTimeout)
 }
 
 func (s site) failover(t *testing.T, g gateway, standby string) {

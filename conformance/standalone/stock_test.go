@@ -127,7 +127,7 @@ func (s site) sameEndAsStock(t *testing.T) {
 		"cores that are no number":   {s.submit(rest, "Job", "--conf=spark.driver.cores=x"), ""},
 		"status of an unknown id":    {[]string{"--master", s.REST, "--status", "x"}, "Error: Server responded with message of unexpected type SubmissionStatusResponse.\n"},
 		"kill of an unknown id":      {[]string{"--master", s.REST, "--kill", "x"}, "Error: Driver x has already finished or does not exist\n"},
-		"status with no master":      {[]string{"--master", dead(t), "--status", "x"}, "SubmitRestConnectionException: Unable to connect to server"},
+		"status with no master":      {[]string{"--master", dead(t), "--status", "x"}, "Unable to connect to server"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -24,6 +24,7 @@ func TestWait(t *testing.T) {
 	s.eachGateway(t, "timeouts", s.timeouts)
 	t.Run("ignored SIGINT", s.ignoredSignal)
 	t.Run("terminal", s.terminal)
+	t.Run("the Go example", s.example)
 }
 
 func (s site) failure(t *testing.T, g gateway) {

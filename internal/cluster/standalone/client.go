@@ -64,7 +64,7 @@ func New(target cluster.Target) (cluster.Client, error) {
 	for address := range strings.SplitSeq(strings.TrimRight(strings.TrimPrefix(target.Master, "spark://"), ","), ",") {
 		base, err := url.Parse("http://" + address)
 		if err != nil || base.Hostname() == "" || strings.HasSuffix(base.Host, ":") {
-			return nil, fmt.Errorf("org.apache.spark.SparkException: Invalid master URL: spark://%s", address)
+			return nil, fmt.Errorf("Invalid master URL: spark://%s", address)
 		}
 		c.masters = append(c.masters, &master{client: c, base: base, idle: make(chan *connection, 1)})
 	}
@@ -75,8 +75,6 @@ func (c *client) Accept(plan *launcher.Plan) error {
 	switch {
 	case plan == nil:
 		return nil
-	case plan.Incomplete != "":
-		return cluster.Refuse("%s", plan.Incomplete)
 	case c.secured != "":
 		// Even a REST plan may end up at the RPC gateway.
 		return cluster.Refuse("%s is set, and the native client has no RPC authentication or encryption", c.secured)

@@ -157,7 +157,13 @@ func describeThrowable(throwable *javaser.Object) string {
 	const mostCauses = 10 // They can form a cycle.
 	var lines []string
 	for throwable != nil && len(lines) <= mostCauses {
-		lines = append(lines, strings.TrimSuffix(throwable.Class+": "+javaser.Field[string](throwable, "detailMessage"), ": "))
+		line := throwable.Class
+		for _, part := range []string{"file", "detailMessage"} { // A FileSystemException has both.
+			if text := javaser.Field[string](throwable, part); text != "" {
+				line += ": " + text
+			}
+		}
+		lines = append(lines, line)
 		cause := javaser.Field[*javaser.Object](throwable, "cause")
 		if cause == throwable { // Java's way to say that there is none.
 			break

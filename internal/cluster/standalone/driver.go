@@ -34,7 +34,9 @@ func (d *driver) ID() string { return d.id }
 func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 	if d.pause == 0 {
 		d.pause = firstPause
-		d.latest = d.firstLook(ctx)
+		if d.latest = d.firstLook(ctx); ctx.Err() != nil {
+			return cluster.Status{}, ctx.Err()
+		}
 		d.voice.first(d.id, d.latest)
 		return d.latest.status(d.id), nil
 	}
@@ -58,14 +60,14 @@ func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 	return status, nil
 }
 
-// firstLook cannot fail: the master has the driver, and a failure now would
+// firstLook rides out any fault at once: the master has the driver, and a failure now would
 // make the caller submit it again.
 func (d *driver) firstLook(ctx context.Context) reply {
 	if d.unread != nil {
 		return *d.unread
 	}
 	answer, err := d.ask(ctx, (*master).status, d.id)
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		d.Log.Printf("warning: %s was accepted, but no master tells its state", d.id)
 		return reply{Action: statusResponse, SubmissionID: d.id, Success: true, DriverState: "SUBMITTED"}
 	}

@@ -24,7 +24,7 @@ type master struct {
 
 func (m *master) String() string { return "spark://" + m.base.Host + m.base.Path }
 
-const cannotConnect = "org.apache.spark.deploy.rest.SubmitRestConnectionException: Unable to connect to server"
+func cannotConnect(why error) error { return fmt.Errorf("Unable to connect to server: %w", why) }
 
 // A refusal is the answer of a server that will not deal with a request.
 type refusal string
@@ -54,7 +54,7 @@ func (c *client) ask(ctx context.Context, q question, id string) (reply, error) 
 		}
 		faults = errors.Join(faults, fmt.Errorf("%s: %w", c.masters[i], err))
 	}
-	return reply{}, fmt.Errorf("%s: %w", cannotConnect, faults)
+	return reply{}, cannotConnect(faults)
 }
 
 func (m *master) status(ctx context.Context, id string) (reply, error) {

@@ -93,7 +93,7 @@ func readFrame(r io.Reader, request uint64) ([]byte, error) {
 	}
 	switch {
 	case string(binary.BigEndian.AppendUint64(nil, h.Length)[:5]) == "HTTP/":
-		return nil, fmt.Errorf("%s: %d: %w", "Too large frame", h.Length-8, errHTTP)
+		return nil, fmt.Errorf("Too large frame: %d: %w", h.Length-8, errHTTP)
 	case h.Request != request || h.Length != headerSize+uint64(h.Size) || h.Kind != frameResponse && h.Kind != frameFailure:
 		return nil, errors.New("the reply is not a frame of Spark's RPC")
 	case h.Size > javaser.MaxSize:

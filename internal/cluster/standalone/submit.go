@@ -99,7 +99,7 @@ func (c *client) submitREST(ctx context.Context, plan *launcher.Plan) (cluster.D
 
 func (c *client) fallBack(ctx context.Context, plan *launcher.Plan, why error) (cluster.Driver, error) {
 	if c.Host.Home == "" {
-		return nil, hint.Wrap(fmt.Errorf("%s: %w", cannotConnect, why), "without an installed Spark only the master's REST port will do, usually 6066")
+		return nil, hint.Wrap(cannotConnect(why), "without an installed Spark only the master's REST port will do, usually 6066")
 	}
 	if err := c.Accept(plan); err != nil {
 		return nil, err
@@ -128,7 +128,7 @@ func (c *client) createRequest(plan *launcher.Plan) ([]byte, error) {
 		{"spark.executor.memory", "memory", memory},
 	} {
 		if value, ok := plan.Conf[rule.key]; ok && rule.check(value) != nil {
-			return nil, fmt.Errorf("org.apache.spark.deploy.rest.SubmitRestProtocolException: Property '%s' expected %s value: actual was '%s'", rule.key, rule.kind, value)
+			return nil, fmt.Errorf("Property '%s' expected %s value: actual was '%s'", rule.key, rule.kind, value)
 		}
 	}
 	return json.Marshal(map[string]any{
@@ -172,7 +172,7 @@ func (c *client) submitRPC(ctx context.Context, plan *launcher.Plan) (cluster.Dr
 	case refused:
 		return nil, rpcVoice{c}.lost(err)
 	case errors.Is(err, errUnsent):
-		return nil, fmt.Errorf("org.apache.spark.SparkException: Failed to connect to %w", err)
+		return nil, fmt.Errorf("Failed to connect to %w", err)
 	default:
 		return nil, err
 	}
@@ -184,7 +184,7 @@ func (c *client) launchRequest(plan *launcher.Plan) ([]byte, error) {
 		return nil, err
 	}
 	if jar, err := uri.Parse(d.jar); err != nil || jar.Scheme == "" || jar.Opaque() || !strings.HasSuffix(jar.Path(), ".jar") {
-		err := fmt.Errorf("%s '%s' is not in valid format", "Jar url", redact.URLs(d.jar))
+		err := fmt.Errorf("Jar url '%s' is not in valid format", redact.URLs(d.jar))
 		c.Log.Printf("%v.\nhint: the RPC gateway takes only a URL or path that ends in .jar", err)
 		return nil, &cluster.Logged{Err: err, Exit: exitRPC}
 	}

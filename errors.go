@@ -1,0 +1,39 @@
+package firesteel
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/hint"
+)
+
+var (
+	// ErrOutcomeUnknown is wrapped by the error of a submission that the cluster
+	// may have accepted. Submitting again could run the job twice.
+	ErrOutcomeUnknown = cluster.ErrOutcomeUnknown
+	// ErrStartTimeout is wrapped by an error that --start-timeout caused.
+	ErrStartTimeout = cluster.ErrStartTimeout
+	// ErrTimeout is wrapped by an error that --timeout caused.
+	ErrTimeout = cluster.ErrTimeout
+)
+
+// A NeedsJVMError means that only Spark's own client can carry out a request,
+// as in client mode. Nothing was submitted, and spark-submit can be run instead.
+type NeedsJVMError struct {
+	// Reason names the setting at fault.
+	Reason string
+}
+
+func (e *NeedsJVMError) Error() string { return "this needs a JVM: " + e.Reason }
+
+// public returns an error as callers outside this module can use it.
+func public(err error) error {
+	if needs, ok := errors.AsType[*cluster.NeedsJVM](err); ok {
+		return &NeedsJVMError{Reason: needs.Reason}
+	}
+	for _, advice := range hint.Of(err) {
+		err = fmt.Errorf("%w (hint: %s)", err, advice)
+	}
+	return err
+}
