@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime/debug"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
@@ -94,6 +95,10 @@ func (job nativeJob) kill(ctx, limited context.Context, start time.Time) (int, e
 }
 
 func (job nativeJob) follow(ctx context.Context, driver cluster.Driver, start time.Time) cluster.Outcome {
+	if job.Options.Waits() {
+		// A wait can last for days, and its heap is tiny: collecting often costs nothing.
+		debug.SetGCPercent(25)
+	}
 	follower := cluster.Follower{Options: job.Options, Start: start, Log: job.Log, DriverLog: job.Stdout}
 	if job.JSON {
 		follower.DriverLog = job.Log

@@ -1,58 +1,47 @@
 package javaser
 
 import (
-	"archive/zip"
 	"fmt"
-	"io"
+	"os"
 	"strings"
 )
-
-// maxClassFile is many times the largest class that Spark has.
-const maxClassFile = 16 << 20
 
 // Classes are the compiled classes that a stream can be written with, by name.
 // Both ends of a stream must agree on each class's fields and version.
 type Classes map[string]*classFile
 
 // Load reads the named classes from a jar.
-func Load(jar string, names ...string) (Classes, error) {
-	archive, err := zip.OpenReader(jar)
+func Load(path string, names ...string) (Classes, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", jar, err)
+		return nil, err
 	}
-	defer archive.Close()
+	defer file.Close()
 	wanted := make(map[string]string, len(names))
 	for _, name := range names {
 		wanted[strings.ReplaceAll(name, ".", "/")+".class"] = name
 	}
-	// Reader.Open would first sort the thousands of entries.
-	classes := make(Classes, len(names))
-	for _, entry := range archive.File {
-		if name, ok := wanted[entry.Name]; ok {
-			if classes[name], err = readClass(entry); err != nil {
-				return nil, fmt.Errorf("reading %s in %s: %w", name, jar, err)
-			}
+	classes, archive := make(Classes, len(names)), &jar{File: file}
+	err = archive.each(func(entry, record []byte) error {
+		name, ok := wanted[string(entry)]
+		if !ok {
+			return nil
 		}
+		data, err := archive.content(record)
+		if err == nil {
+			classes[name], err = parseClass(data)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
 	for _, name := range names {
 		if classes[name] == nil {
-			return nil, fmt.Errorf("%s has no class %s", jar, name)
+			return nil, fmt.Errorf("%s has no class %s", path, name)
 		}
 	}
 	return classes, nil
-}
-
-func readClass(entry *zip.File) (*classFile, error) {
-	r, err := entry.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	data, err := io.ReadAll(io.LimitReader(r, maxClassFile))
-	if err != nil {
-		return nil, err
-	}
-	return parseClass(data)
 }
 
 // FieldsOfType returns the names of a loaded class's fields, static or not,

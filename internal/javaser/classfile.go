@@ -57,8 +57,8 @@ func (c *classFile) hasMethod(name string) bool {
 
 type classParser struct {
 	cursor
-	// pool is the constant pool: strings, and the numbers that other entries hold.
-	pool []any
+	// pool has the bytes of each constant. Few of them are ever needed.
+	pool [][]byte
 }
 
 func parseClass(data []byte) (*classFile, error) {
@@ -74,7 +74,7 @@ func parseClass(data []byte) (*classFile, error) {
 	class.fields = p.members(class)
 	class.methods = p.members(class)
 	// A nested class's modifiers are those in its InnerClasses entry.
-	p.attribute("InnerClasses", func(a *classParser) {
+	p.attribute("InnerClasses", func(a classParser) {
 		a.times(a.number(2), func() {
 			name, _, access := a.className(), a.number(4), a.number(2)
 			if name == class.name {
@@ -86,18 +86,16 @@ func parseClass(data []byte) (*classFile, error) {
 }
 
 func (p *classParser) readPool() {
-	p.pool = make([]any, p.number(2))
+	p.pool = make([][]byte, p.number(2))
 	for index := 1; index < len(p.pool) && p.err == nil; index++ {
 		switch tag := p.number(1); tag {
 		case 1: // Utf8
-			p.pool[index] = p.text(2)
-		case 7: // Class
-			p.pool[index] = p.number(2)
+			p.pool[index] = p.bytes(p.number(2))
 		case 5, 6: // Long and Double take two entries.
-			p.pool[index] = p.number(8)
+			p.pool[index] = p.bytes(8)
 			index++
-		case 8, 16, 19, 20:
-			p.bytes(2)
+		case 7, 8, 16, 19, 20: // Class is the first of these.
+			p.pool[index] = p.bytes(2)
 		case 15:
 			p.bytes(3)
 		case 3, 4, 9, 10, 11, 12, 17, 18:
@@ -108,26 +106,31 @@ func (p *classParser) readPool() {
 	}
 }
 
-// constant reads an index into the pool and returns what is there.
-func constant[T any](p *classParser) T { return entry[T](p, p.number(2)) }
-
-func entry[T any](p *classParser, index uint64) (value T) {
-	if index < uint64(len(p.pool)) {
-		value, _ = p.pool[index].(T)
+// constant reads an index into the pool, and returns a parser of what is there.
+func (p *classParser) constant() classParser {
+	entry := classParser{pool: p.pool}
+	if index := p.number(2); index < uint64(len(p.pool)) {
+		entry.rest = p.pool[index]
 	}
-	return value
+	return entry
+}
+
+func (p *classParser) name() string {
+	name, _ := fromModifiedUTF8(p.constant().rest)
+	return name
 }
 
 func (p *classParser) className() string {
-	return strings.ReplaceAll(entry[string](p, constant[uint64](p)), "/", ".")
+	class := p.constant()
+	return strings.ReplaceAll(class.name(), "/", ".")
 }
 
 func (p *classParser) members(class *classFile) (members []member) {
 	p.times(p.number(2), func() {
-		m := member{p.number(2), constant[string](p), constant[string](p)}
-		p.attribute("ConstantValue", func(a *classParser) {
-			if m.name == "serialVersionUID" && m.access&accessStatic != 0 {
-				class.uid = new(constant[uint64](a))
+		m := member{p.number(2), p.name(), p.name()}
+		p.attribute("ConstantValue", func(a classParser) {
+			if value := a.constant(); m.name == "serialVersionUID" && m.access&accessStatic != 0 {
+				class.uid = new(value.number(8))
 			}
 		})
 		if m.descriptor == "" {
@@ -139,10 +142,10 @@ func (p *classParser) members(class *classFile) (members []member) {
 }
 
 // attribute reads a table of attributes, and parses the one of that name.
-func (p *classParser) attribute(name string, parse func(*classParser)) {
+func (p *classParser) attribute(name string, parse func(classParser)) {
 	p.times(p.number(2), func() {
-		if found, content := constant[string](p), p.bytes(p.number(4)); found == name {
-			parse(&classParser{cursor{rest: content}, p.pool})
+		if found, content := p.constant().rest, p.bytes(p.number(4)); string(found) == name {
+			parse(classParser{cursor{rest: content}, p.pool})
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -116,6 +117,24 @@ func TestSerialVersionUIDsEqualJavas(t *testing.T) {
 			name, _, _ := strings.Cut(want, " ")
 			if got := fmt.Sprintf("%s %x", name, classes[name].serialVersionUID()); got != want {
 				t.Errorf("%s: got %s, want %s", version, got, want)
+			}
+		}
+	}
+}
+
+// A damaged jar gives an error, or else the very class of the sound one.
+func TestDamagedJar(t *testing.T) {
+	path := lab.Jar(t, ".", "testdata/Oracle.java")
+	want, err := Load(path, "Oracle$Sample")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sound, damaged := lab.ReadFile(t, path), filepath.Join(t.TempDir(), "damaged.jar")
+	for at := len(sound) - 1; at >= len(sound)-500; at-- { // The directory is at the end.
+		for _, content := range []string{sound[:at], sound[:at] + string([]byte{^sound[at]}) + sound[at+1:]} {
+			got, err := Load(lab.WriteFile(t, damaged, content), "Oracle$Sample")
+			if err == nil && !reflect.DeepEqual(got, want) {
+				t.Fatalf("damage at byte %d changes the class", at)
 			}
 		}
 	}
