@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/sparkconf"
 )
@@ -47,8 +50,12 @@ func (r *siteReader) readFile(path string) error {
 }
 
 func (r *siteReader) read(content io.Reader, path string) error {
-	decoder := xml.NewDecoder(io.TeeReader(content, (*byteCounter)(&r.bytes)))
-	decoder.CharsetReader = func(charset string, _ io.Reader) (io.Reader, error) {
+	content = io.TeeReader(content, (*byteCounter)(&r.bytes))
+	decoder := xml.NewDecoder(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
+	decoder.CharsetReader = func(charset string, decoded io.Reader) (io.Reader, error) {
+		if strings.EqualFold(charset, "UTF-16") {
+			return decoded, nil
+		}
 		return nil, cluster.Refuse("%s is in the encoding %s, not UTF-8", path, charset)
 	}
 	document := &siteDocument{siteReader: r, decoder: decoder, path: path}

@@ -65,7 +65,7 @@ func Writable(properties map[string]string) []byte {
 	out := appendVInt(nil, len(properties))
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		out = appendText(appendText(out, key), properties[key])
-		out = appendVInt(out, 0) // The number of sources.
+		out = append(out, 0, 0, 0, 0) // The number of sources.
 	}
 	return out
 }

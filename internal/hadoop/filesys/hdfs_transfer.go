@@ -87,6 +87,9 @@ func (u *upload) open() error {
 	case errors.Is(err, fs.ErrNotExist):
 		release(true)
 		return errNoParent
+	case errors.Is(err, fs.ErrPermission):
+		release(true)
+		return fmt.Errorf("%w to user=%s", fs.ErrPermission, u.user.Short)
 	default:
 		release(errors.Is(err, fs.ErrExist))
 		return explain(err)
@@ -106,6 +109,9 @@ func (u *upload) stop(complete bool) {
 }
 
 func (u *upload) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil // The library would open a block that no DataNode ever reports.
+	}
 	for attempt := 1; ; attempt++ {
 		if u.ctx.Err() != nil {
 			return 0, context.Cause(u.ctx)

@@ -21,8 +21,8 @@ func ParsePath(text string) Path {
 		p.Authority, _, _ = strings.Cut(rest, "/")
 		text = rest[len(p.Authority):]
 	}
-	if text != "" {
-		p.Path = path.Clean(text)
+	if text = path.Clean(text); text != "." {
+		p.Path = text
 	}
 	return p
 }

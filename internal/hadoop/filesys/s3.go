@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
@@ -136,40 +138,33 @@ func (s *s3Store) stat(ctx context.Context, p Path) (Info, error) {
 	return s.folder(p), s3Error(err)
 }
 
-// pages visits the listing of a folder: its entries, or with no delimiter its whole tree.
-func (s *s3Store) pages(ctx context.Context, dir Path, delimiter *string, visit func(*s3.ListObjectsV2Output) error) error {
-	pages := s3.NewListObjectsV2Paginator(s.api(ctx), &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: folderKey(dir), Delimiter: delimiter})
+// entries returns the objects and the prefixes right below a prefix.
+func (s *s3Store) entries(ctx context.Context, prefix *string) (objects []types.Object, prefixes []types.CommonPrefix, err error) {
+	pages := s3.NewListObjectsV2Paginator(s.api(ctx), &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: prefix, Delimiter: aws.String("/")})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
-		if err == nil {
-			err = visit(page)
-		}
 		if err != nil {
-			return s3Error(err)
+			return nil, nil, s3Error(err)
 		}
+		objects, prefixes = append(objects, page.Contents...), append(prefixes, page.CommonPrefixes...)
 	}
-	return nil
+	return objects, prefixes, nil
 }
 
 func (s *s3Store) list(ctx context.Context, dir Path) ([]Info, error) {
-	var infos []Info
-	exists := dir == dir.root()
-	err := s.pages(ctx, dir, aws.String("/"), func(page *s3.ListObjectsV2Output) error {
-		exists = exists || len(page.Contents)+len(page.CommonPrefixes) > 0
-		for _, object := range page.Contents {
-			if p := dir.root().Join(aws.ToString(object.Key)); p != dir {
-				infos = append(infos, s.file(p, object.Size, object.LastModified))
-			}
-		}
-		for _, prefix := range page.CommonPrefixes {
-			infos = append(infos, s.folder(dir.root().Join(aws.ToString(prefix.Prefix))))
-		}
-		return nil
-	})
-	if err == nil && !exists {
-		err = fs.ErrNotExist
+	objects, prefixes, err := s.entries(ctx, folderKey(dir))
+	if err == nil && len(objects)+len(prefixes) == 0 && dir != dir.root() {
+		return nil, fs.ErrNotExist
 	}
-	return infos, err
+	var infos []Info
+	for _, object := range objects {
+		infos = append(infos, s.file(dir.root().Join(aws.ToString(object.Key)), object.Size, object.LastModified))
+	}
+	for _, prefix := range prefixes {
+		infos = append(infos, s.folder(dir.root().Join(aws.ToString(prefix.Prefix))))
+	}
+	// The folder's own object, and keys such as a//b and a/../b, are no entries.
+	return slices.DeleteFunc(infos, func(info Info) bool { return info.Path == dir || info.Path.Parent() != dir }), err
 }
 
 func (s *s3Store) mkdirAll(ctx context.Context, dir Path, _ fs.FileMode) error {
@@ -218,29 +213,38 @@ func (s *s3Store) open(ctx context.Context, p Path) (io.ReadCloser, error) {
 func (*s3Store) rename(context.Context, Path, Path) error { return errors.ErrUnsupported }
 
 func (s *s3Store) removeAll(ctx context.Context, p Path) (bool, error) {
-	remove := func(key *string) error {
-		_, err := s.api(ctx).DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: key})
-		return s3Error(err)
-	}
-	info, err := s.stat(ctx, p)
-	if err != nil {
+	switch info, err := s.stat(ctx, p); {
+	case err != nil:
 		return false, unlessMissing(err)
+	case info.Mode.IsDir():
+		return true, s.removeTree(ctx, folderKey(p))
+	default:
+		return true, s.remove(ctx, objectKey(p))
 	}
-	if !info.Mode.IsDir() {
-		return true, remove(objectKey(p))
-	}
-	err = s.pages(ctx, p, nil, func(page *s3.ListObjectsV2Output) error {
-		for _, object := range page.Contents {
-			if err := remove(object.Key); err != nil {
-				return err
-			}
+}
+
+func (s *s3Store) remove(ctx context.Context, key *string) error {
+	_, err := s.api(ctx).DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: key})
+	return s3Error(err)
+}
+
+// removeTree goes folder by folder, since some servers keep real ones.
+func (s *s3Store) removeTree(ctx context.Context, prefix *string) error {
+	objects, prefixes, err := s.entries(ctx, prefix)
+	for _, object := range objects {
+		if err == nil {
+			err = s.remove(ctx, object.Key)
 		}
-		return nil
-	})
-	if err != nil {
-		return true, err
 	}
-	return true, remove(folderKey(p)) // Some servers do not list a folder's own object.
+	for _, below := range prefixes {
+		if err == nil && len(aws.ToString(below.Prefix)) > len(*prefix) {
+			err = s.removeTree(ctx, below.Prefix)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.remove(ctx, prefix)
 }
 
 func (s *s3Store) close() { s.transport.CloseIdleConnections() }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
+
+	"github.com/firesteel-spark/firesteel/internal/textfile"
 )
 
 // maxConfigFiles ends a circle of includes.
@@ -40,12 +42,12 @@ func (p *profile) read(path string) error {
 	if p.files++; p.files > maxConfigFiles {
 		return fmt.Errorf("%s: more than the limit of %d includes: does a file include itself?", path, maxConfigFiles)
 	}
-	content, err := readFile(path)
+	content, _, err := textfile.Read(path)
 	if err != nil {
 		return err
 	}
 	var scope []string
-	for number, line := range strings.Split(strings.TrimPrefix(string(content), "\uFEFF"), "\n") {
+	for number, line := range strings.Split(content, "\n") {
 		words := strings.Fields(line)
 		line = strings.TrimSpace(line)
 		key, value, assigns := strings.Cut(line, "=")

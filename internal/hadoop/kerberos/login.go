@@ -23,7 +23,7 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/hint"
 )
 
-// maxFileBytes limits a krb5.conf, a keytab and a ticket cache.
+// maxFileBytes limits a keytab and a ticket cache.
 const maxFileBytes = 16 << 20
 
 func readFile(path string) ([]byte, error) {
