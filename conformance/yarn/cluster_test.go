@@ -4,10 +4,8 @@ package yarn
 import (
 	"archive/zip"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,6 +16,8 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
@@ -36,8 +36,9 @@ func TestCluster(t *testing.T) {
 
 type cluster struct {
 	*lab.Hadoop
-	// files acts as the superuser. It is nil with Kerberos.
-	files *filesys.FS
+	// files and manager act as the superuser. They are nil with Kerberos.
+	files   *filesys.FS
+	manager *rpc.Conn
 	// dir is the working directory of every submission, and holds its files.
 	dir string
 }
@@ -55,7 +56,8 @@ func startCluster(t *testing.T, options lab.HadoopOptions) *cluster {
 	user, err := hadoop.NewUser(host, conf, "", "")
 	must(t, err)
 	c.files = filesys.New(host, conf, user)
-	t.Cleanup(func() { c.files.Close() })
+	c.manager = rpc.New(conf, user, rpc.Server{Address: c.ResourceManager, Protocol: "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"})
+	t.Cleanup(func() { must(t, errors.Join(c.files.Close(), c.manager.Close())) })
 	return c
 }
 
@@ -147,17 +149,18 @@ func expect(t *testing.T, result lab.Result, exit int, texts ...string) {
 
 var idPattern = regexp.MustCompile(`application_\d+_\d+`)
 
-type application struct{ ID, State, FinalStatus string }
+type application struct{ ID, State string }
 
-// applications asks the ResourceManager's web service for all of a user's applications.
-func (c *cluster) applications(t *testing.T, user string) []application {
+// applications asks the ResourceManager for all of a user's applications.
+func (c *cluster) applications(t *testing.T, user string) (apps []application) {
 	t.Helper()
-	response, err := http.Get(c.ResourceManagerWeb + "/ws/v1/cluster/apps?user=" + user)
+	reply, err := c.manager.Call(t.Context(), "getApplications", wire.Message(nil).Text(3, user))
 	must(t, err)
-	defer response.Body.Close()
-	var reply struct{ Apps struct{ App []application } }
-	must(t, json.NewDecoder(response.Body).Decode(&reply))
-	return reply.Apps.App
+	states := strings.Fields("- NEW NEW_SAVING SUBMITTED ACCEPTED RUNNING FINISHED FAILED KILLED")
+	for _, report := range wire.Parse(reply).Repeated(1) {
+		apps = append(apps, application{idOf(report), states[wire.Parse(report).Int(8)]})
+	}
+	return apps
 }
 
 // expectStates checks that the user has exactly these applications.

@@ -165,7 +165,10 @@ func (c *cluster) describeEntry(t *testing.T, name string, content []byte) (line
 		}
 		must(t, xml.Unmarshal(content, &conf))
 		for _, p := range conf.Properties {
-			lines = append(lines, fmt.Sprintf("hadoop %s=%q final=%t", p.Name, p.Value, p.Final))
+			// Hadoop's client leaves these behind, and sets them again wherever it runs.
+			if !strings.HasPrefix(p.Name, "rpc.engine.") {
+				lines = append(lines, fmt.Sprintf("hadoop %s=%q final=%t", p.Name, p.Value, p.Final))
+			}
 		}
 	case "__spark_conf__.properties", "__spark_dist_cache__.properties":
 		entries, err := javaprops.Parse(string(content))
@@ -192,12 +195,14 @@ var (
 	logLine = regexp.MustCompile(`(?m)^\S+ \S+ (\w+ (?:Client|YarnClientImpl): .*)$|^(\t [A-Za-z ]+: .*)$`)
 	// Stock uploads its own archives from temporary files, and the diagnostics hold the time.
 	incidental = regexp.MustCompile(`(resource ).*( -> .*/__spark_\w+.zip)$|(diagnostics:).*`)
+	// The first depends on timing, and the others would put secrets in the log.
+	unshared = regexp.MustCompile(`submission is not finished|Processing token conf|Captured key`)
 )
 
 // describeLog returns the clients' own lines. Ours uploads in parallel, so their order does not count.
 func describeLog(log string) (lines []string) {
 	for _, match := range logLine.FindAllStringSubmatch(log, -1) {
-		if line := match[1] + match[2]; !strings.Contains(line, "submission is not finished") {
+		if line := match[1] + match[2]; !unshared.MatchString(line) {
 			lines = append(lines, "log "+incidental.ReplaceAllString(steady(line), "$1$2$3"))
 		}
 	}

@@ -141,7 +141,7 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 	} {
 		c.asUser(t, user, func(t *testing.T, vars env.Vars, user string) {
 			result := c.start(t, vars, parked("--files=data.txt", test.option)...).Wait()
-			_, result.Stderr, _ = strings.Cut(result.Stderr, "error: ")
+			_, result.Stderr, _ = strings.Cut(result.Stderr, "Exception in thread ")
 			expect(t, result, 1, test.message)
 			c.expectStates(t, user, test.states...)
 			c.expectStagingFolders(t, user, 0)

@@ -56,7 +56,7 @@ var stockCases = []stockCase{
 		name: "python environment",
 		line: "spark.yarn.appMasterEnv.PYTHONPATH=/am spark.executorEnv.PYTHONPATH=/executor spark.yarn.appMasterEnv.PYSPARK_PYTHON=./env/python " +
 			"spark.yarn.appMasterEnv.PYTHONHASHSEED=1 HDFS/tmp/shared/remote.py",
-		vars: env.Vars{"PYTHONPATH": "/a:/b", "PYSPARK_PYTHON": "python3.11", "PYSPARK_DRIVER_PYTHON": "pypy", "PYTHONHASHSEED": "7"},
+		vars: env.Vars{"PYTHONPATH": "/a:/b", "PYSPARK_PYTHON": "python3.11", "PYSPARK_DRIVER_PYTHON": "pypy"},
 	},
 	{name: "python archives", line: "app.py", vars: env.Vars{"PYSPARK_ARCHIVES_PATH": "local:/opt/pyspark.zip,deps.zip"}},
 	{name: "R", line: "app.R", args: []string{"10"}},

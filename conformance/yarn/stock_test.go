@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -110,6 +111,9 @@ func (c *cluster) runStock(t *testing.T, version string, vars env.Vars) []string
 		words := slices.Concat(test.vars.List(), []string{"--", "--master", "yarn"}, test.words(c.FS))
 		args = append(args, lab.WriteFile(t, filepath.Join(dir, strconv.Itoa(i)), strings.Join(words, "\x00")))
 	}
+	// Hadoop runs chmod, and stock's script sets the seed.
+	vars = maps.Clone(vars)
+	vars["PATH"], vars["PYTHONHASHSEED"] = os.Getenv("PATH"), "0"
 	cmd := lab.Command(vars, lab.Need(t, "java", "install a JDK, release 17"), args...)
 	cmd.Dir = c.dir
 	result := lab.Run(t, cmd)

@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -29,23 +29,26 @@ const (
 // where a container ran that has ended.
 func (d *driver) logFiles(ctx context.Context) ([]string, error) {
 	web := d.client.manager.current().web
-	body, err := d.get(ctx, web+"/ws/v1/cluster/apps/"+d.ID()+"/appattempts", url.Values{}, "application/json")
+	body, err := d.get(ctx, web+"/ws/v1/cluster/apps/"+d.ID()+"/appattempts", url.Values{}, "application/xml")
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
-	type attempt struct{ ContainerID, NodeHTTPAddress string }
+	// The JSON form of a list differs between Hadoop releases.
 	var reply struct {
-		AppAttempts struct{ AppAttempt []attempt }
+		Attempts []struct {
+			Container string `xml:"containerId"`
+			Node      string `xml:"nodeHttpAddress"`
+		} `xml:"appAttempt"`
 	}
-	if err := json.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&reply); err != nil {
+	if err := xml.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&reply); err != nil {
 		return nil, fmt.Errorf("reading the attempts from %s: %w", web, err)
 	}
 	scheme, _, _ := strings.Cut(web, ":")
 	var files []string
-	for _, a := range reply.AppAttempts.AppAttempt {
-		if a.ContainerID != "" && a.NodeHTTPAddress != "" {
-			folder := scheme + "://" + a.NodeHTTPAddress + "/ws/v1/node/containers/" + url.PathEscape(a.ContainerID) + "/logs/"
+	for _, a := range reply.Attempts {
+		if a.Container != "" && a.Node != "" {
+			folder := scheme + "://" + a.Node + "/ws/v1/node/containers/" + url.PathEscape(a.Container) + "/logs/"
 			files = []string{folder + "stderr", folder + "stdout"}
 		}
 	}

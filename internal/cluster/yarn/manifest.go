@@ -20,6 +20,8 @@ import (
 // A resource is a file that the NodeManager fetches into a container's folder.
 type resource struct {
 	source filesys.Path
+	// label is the source with its alias, for the log.
+	label string
 	// link is its name in the container.
 	link string
 	// An archive is unpacked.
@@ -100,9 +102,12 @@ func (m *manifest) add(name string, r resource) bool {
 	if name = sparkconf.Trim(name); isLocal(name) {
 		return true
 	}
-	u := uri.Resolve(m.Host.Dir, name).String()
+	resolved := uri.Resolve(m.Host.Dir, name)
 	r.source, r.link = m.locate(name), cmp.Or(r.link, m.linkName(name))
-	switch {
+	if r.label = r.source.String(); resolved.HasFragment() {
+		r.label += "#" + resolved.Fragment()
+	}
+	switch u := resolved.String(); {
 	case m.uris[u]:
 		m.Log.Warn(sparkLogger, "Same path resource %s added multiple times to distributed cache.", u)
 	case m.names[r.source.Name()]:

@@ -111,11 +111,11 @@ func (s *stager) store(ctx context.Context, r *resource) (err error) {
 	case r == s.libraries:
 		r.stored, err = s.storeLibraries(ctx)
 	case r.source.Scheme != "file" && s.files.Same(ctx, r.source, s.dir):
-		s.Log.Info(sparkLogger, "Source and destination file systems are the same. Not copying %s", r.source)
+		s.Log.Info(sparkLogger, "Source and destination file systems are the same. Not copying %s", r.label)
 		r.public = r.stored.Mode&0o004 != 0
 	default:
 		to := s.dir.Join(r.source.Name())
-		s.Log.Info(sparkLogger, "Uploading resource %s -> %s", r.source, to)
+		s.Log.Info(sparkLogger, "Uploading resource %s -> %s", r.label, s.staging.Join(to.Name()))
 		if err := s.copy(ctx, r.stored, to, 0); err != nil {
 			return fmt.Errorf("uploading %s: %w", r.source, err)
 		}
@@ -161,7 +161,7 @@ func (s *stager) copy(ctx context.Context, from filesys.Info, to filesys.Path, d
 // upload streams what write makes into the staging folder, with no local copy.
 func (s *stager) upload(ctx context.Context, what, name string, write func(io.Writer) error) (filesys.Info, error) {
 	to := s.dir.Join(name)
-	s.Log.Info(sparkLogger, "Uploading resource %s -> %s", what, to)
+	s.Log.Info(sparkLogger, "Uploading resource %s -> %s", what, s.staging.Join(name))
 	if err := s.files.Create(ctx, to, s.options, write); err != nil {
 		return filesys.Info{}, fmt.Errorf("uploading %s: %w", what, err)
 	}
