@@ -112,7 +112,7 @@ func (c *cluster) testLostMessages(t *testing.T) {
 		if len(apps) != 1 {
 			t.Fatalf("applications: %v", apps)
 		}
-		expect(t, result, 1, "outcome unknown", "--status "+apps[0].ID)
+		expect(t, result, 1, "outcome unknown: "+apps[0].ID)
 		c.expectStagingFolders(t, user, 1)
 	})
 }

@@ -44,7 +44,7 @@ func (j *job) javaOptions() []string {
 		options = append(options, fmt.Sprintf("-XX:ActiveProcessorCount=%d", j.demand.cores))
 	}
 	options = append(options,
-		"-Djava.net.preferIPv6Addresses="+j.prefersIPv6(),
+		"-Djava.net.preferIPv6Addresses="+prefersIPv6,
 		strings.Join(launcher.ModuleOptions(j.Host.Version), " "),
 		fmt.Sprintf("-Xmx%dm", j.demand.driver.heap),
 		"-Djava.io.tmpdir="+workDir+"/tmp")

@@ -127,7 +127,7 @@ func (d *driver) Finish(ctx context.Context, last cluster.Status) error {
 	}
 	failure := stockError("Application %s finished with failed status", d.id)
 	if err := d.printLogEnds(ctx); err != nil {
-		return hint.Wrap(failure, "the driver's log is out of reach (%v); try yarn logs -applicationId %s", err, d.id)
+		return hint.Wrap(failure, "the driver's log is out of reach (%v); try yarn logs -applicationId with the id above", err)
 	}
 	return failure
 }

@@ -75,8 +75,7 @@ func TestLogsCopiesEachByteOnce(t *testing.T) {
 		defer mu.Unlock()
 		switch {
 		case strings.HasSuffix(r.URL.Path, "/appattempts"):
-			fmt.Fprintf(w, "<appAttempts><appAttempt><containerId>c1</containerId><nodeHttpAddress>%s</nodeHttpAddress></appAttempt>"+
-				"<appAttempt><containerId/></appAttempt></appAttempts>", r.Host)
+			fmt.Fprintf(w, `{"appAttempts":{"appAttempt":[{"logsLink":"http:\/\/%s\/node\/containerlogs\/c1\/alice"},{"logsLink":""}]}}`, r.Host)
 		case strings.HasSuffix(r.URL.Path, "/stderr"):
 			for goal := len(log) + growth[0]; len(log) < goal; {
 				log += strconv.Itoa(len(log)) + "\n"

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/javaprops"
@@ -22,6 +21,9 @@ const (
 	logDir    = "<LOG_DIR>"
 )
 
+// prefersIPv6 is a property of stock's own JVM. Setting it takes the jvm route.
+const prefersIPv6 = "false"
+
 const yarnJar = "spark-yarn_"
 
 // environment is that of the ApplicationMaster.
@@ -30,7 +32,7 @@ func (j *job) environment() map[string]string {
 	vars := map[string]string{
 		"CLASSPATH":              strings.Join(j.classPath(), separator),
 		"SPARK_YARN_STAGING_DIR": j.staging.String(),
-		"SPARK_PREFER_IPV6":      j.prefersIPv6(),
+		"SPARK_PREFER_IPV6":      prefersIPv6,
 	}
 	for name, value := range j.settings.Prefixed("spark.yarn.appMasterEnv.") {
 		extend(vars, name, value)
@@ -59,19 +61,6 @@ func extend(vars map[string]string, name, entry string) {
 		entry = before + separator + entry
 	}
 	vars[name] = entry
-}
-
-// prefersIPv6 is the property that stock's own JVM would have had.
-func (j *job) prefersIPv6() string {
-	prefers := false
-	for _, name := range []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "SPARK_SUBMIT_OPTS", "_JAVA_OPTIONS"} {
-		for _, option := range sparkconf.SplitCommand(j.Host.Vars[name]) {
-			if value, ok := strings.CutPrefix(option, "-Djava.net.preferIPv6Addresses="); ok {
-				prefers = value == "true"
-			}
-		}
-	}
-	return strconv.FormatBool(prefers)
 }
 
 // onCluster turns paths of this machine into those of the cluster's nodes.

@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/xml"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,30 +29,42 @@ const (
 // where a container ran that has ended.
 func (d *driver) logFiles(ctx context.Context) ([]string, error) {
 	web := d.client.manager.current().web
-	body, err := d.get(ctx, web+"/ws/v1/cluster/apps/"+d.ID()+"/appattempts", url.Values{}, "application/xml")
+	body, err := d.get(ctx, web+"/ws/v1/cluster/apps/"+d.ID()+"/appattempts", url.Values{}, "application/json")
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
-	// The JSON form of a list differs between Hadoop releases.
-	var reply struct {
-		Attempts []struct {
-			Container string `xml:"containerId"`
-			Node      string `xml:"nodeHttpAddress"`
-		} `xml:"appAttempt"`
-	}
-	if err := xml.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&reply); err != nil {
+	page, err := lastLogsLink(io.LimitReader(body, 8<<20))
+	if err != nil {
 		return nil, fmt.Errorf("reading the attempts from %s: %w", web, err)
 	}
-	scheme, _, _ := strings.Cut(web, ":")
-	var files []string
-	for _, a := range reply.Attempts {
-		if a.Container != "" && a.Node != "" {
-			folder := scheme + "://" + a.Node + "/ws/v1/node/containers/" + url.PathEscape(a.Container) + "/logs/"
-			files = []string{folder + "stderr", folder + "stdout"}
-		}
+	// The link is to a page for people, NODE/node/containerlogs/CONTAINER/USER.
+	_, page, _ = strings.Cut(page, "//")
+	node, rest, ok := strings.Cut(page, "/node/containerlogs/")
+	if !ok {
+		return nil, nil
 	}
-	return files, nil
+	scheme, _, _ := strings.Cut(web, ":")
+	container, _, _ := strings.Cut(rest, "/")
+	folder := scheme + "://" + node + "/ws/v1/node/containers/" + container + "/logs/"
+	return []string{folder + "stderr", folder + "stdout"}, nil
+}
+
+// lastLogsLink reads token by token, since builds of Hadoop nest the list of attempts differently.
+func lastLogsLink(reply io.Reader) (link string, err error) {
+	var previous json.Token
+	for decoder := json.NewDecoder(reply); ; {
+		token, err := decoder.Token()
+		if err == io.EOF {
+			return link, nil
+		} else if err != nil {
+			return "", err
+		}
+		if text, _ := token.(string); previous == "logsLink" && text != "" {
+			link = text
+		}
+		previous = token
+	}
 }
 
 func (d *driver) get(ctx context.Context, page string, query url.Values, format string) (io.ReadCloser, error) {

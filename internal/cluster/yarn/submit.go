@@ -84,7 +84,7 @@ func (d *driver) launch(ctx context.Context, submission wire.Message) error {
 	}
 	if err != nil {
 		return hint.Wrap(fmt.Errorf("%w: %s may be running: %w", cluster.ErrOutcomeUnknown, d.id, err),
-			"look with --master yarn --status %s before you submit it again", d.id)
+			"look that id up with --master yarn --status before you submit the job again")
 	}
 	if d.report.aborted() {
 		return stockError("Failed to submit %s to YARN : %s", d.id, d.report.diagnostics)
