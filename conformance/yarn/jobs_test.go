@@ -76,9 +76,7 @@ func (c *cluster) testJava(t *testing.T, version, libraries string) {
 	args := slices.Concat(small(libraries, "--conf=spark.yarn.includeDriverLogsLink=true"), javaJob(t), awkward)
 	result := c.start(t, c.client(t, lab.Spark(t, version), user), args...).Wait()
 	expect(t, result, 0, "(state: FINISHED)", "\t final status: SUCCEEDED")
-	if strings.Contains(result.Stderr, "(state: RUNNING)") && !strings.Contains(result.Stderr, "Unable to get driver log links") {
-		expect(t, result, 0, "\t Driver Logs (stdout): "+c.NodeManagerWeb+"/node/containerlogs/container_")
-	}
+	expect(t, result, 0, "\t Driver Logs (stdout): "+c.NodeManagerWeb+"/node/containerlogs/container_")
 	var want strings.Builder
 	for _, arg := range awkward {
 		fmt.Fprintf(&want, "arg %x.\n", arg)
@@ -98,7 +96,7 @@ func (c *cluster) testPython(t *testing.T, version, staging string) {
 	args := small(installed(home), "--logs", "--conf=spark.yarn.stagingDir="+staging, "--py-files=module.py,deps.zip", script)
 	result := c.start(t, withPython(t, c.client(t, home, "python-"+version)), args...).Wait()
 	expect(t, result, 0)
-	for _, line := range []string{"executor read file archive module zipped\n", "Registered signal handler for TERM\n", "Final app status: SUCCEEDED"} {
+	for _, line := range []string{"executor read file archive module zipped\n", "Registering signal handler for TERM\n", "Final app status: SUCCEEDED"} {
 		if n := strings.Count(result.Stdout, line); n != 1 {
 			t.Errorf("--logs printed %q %d times:\n%s%s", line, n, result.Stdout, result.Stderr)
 		}

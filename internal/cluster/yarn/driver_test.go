@@ -42,6 +42,7 @@ func TestEndings(t *testing.T) {
 		{report{state: forgotten}, 1, "Application application_5_0001 is killed"},
 		{report{state: finished, verdict: failed, diagnostics: "User application exited with status 7"}, 7, "finished with failed status"},
 		{report{state: failed, verdict: failed, diagnostics: "AM Container for x exited with  exitCode: 13\n"}, 13, "finished with failed status"},
+		{report{state: failed, verdict: failed, diagnostics: "exited with  exitCode: 13\nUser application exited with 3"}, 3, "finished with failed status"},
 		{report{state: failed, verdict: failed, diagnostics: "AM Container for x exited with  exitCode: -104\n"}, 1, "finished with failed status"},
 	} {
 		d := webDriver(t, http.NotFound)

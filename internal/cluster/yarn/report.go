@@ -101,7 +101,7 @@ func (r report) phase() cluster.Phase {
 
 // exitCode finds how a Python or R program ended, or else the container of a JVM driver.
 var exitCode = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:User application exited with (?:status )?|exited with +exitCode: )(\d+)`)
+	return regexp.MustCompile(`(?s)^(?:.*User application exited with (?:status )?|.*?exited with +exitCode: )(\d+)`)
 })
 
 func (r report) status(id appID) cluster.Status {
