@@ -18,6 +18,7 @@ import (
 func (c *cluster) testFaults(t *testing.T) {
 	c.testLostManagers(t)
 	c.testLostMessages(t)
+	c.asUser(t, "restart-without-recovery", c.testRestart)
 	c.testFailedSubmissions(t)
 	c.testSignals(t)
 }
@@ -34,32 +35,37 @@ func (c *cluster) stagingThrough(t *testing.T, decide func(string, []byte) fate)
 
 const impatient = "--conf=spark.hadoop.yarn.resourcemanager.connect.max-wait.ms=0"
 
-func (c *cluster) pair(t *testing.T, first string) string {
+func (c *cluster) pair(t *testing.T, first, second string) string {
 	return c.Conf(t, map[string]string{
 		"yarn.resourcemanager.ha.enabled": "true", "yarn.resourcemanager.ha.rm-ids": "rm1,rm2",
-		"yarn.resourcemanager.address.rm1": first, "yarn.resourcemanager.address.rm2": c.ResourceManager,
+		"yarn.resourcemanager.address.rm1": first, "yarn.resourcemanager.address.rm2": second,
+	})
+}
+
+// dyingAtSubmit is the address of a ResourceManager that takes one submission and is not heard of again.
+func (c *cluster) dyingAtSubmit(t *testing.T) string {
+	var down atomic.Bool
+	return relay(t, c.ResourceManager, func(method string, _ []byte) fate {
+		switch {
+		case down.Load():
+			return loseRequest
+		case method == "submitApplication":
+			down.Store(true)
+			return loseReply
+		}
+		return deliver
 	})
 }
 
 func (c *cluster) testLostManagers(t *testing.T) {
 	closed := fmt.Sprint("127.0.0.1:", lab.FreePort(t))
 	c.asUser(t, "first-manager-down", func(t *testing.T, vars env.Vars, user string) {
-		vars["HADOOP_CONF_DIR"] = c.pair(t, closed)
+		vars["HADOOP_CONF_DIR"] = c.pair(t, closed, c.ResourceManager)
 		expect(t, c.start(t, vars, parked(noWait)...).Wait(), 0, "Failing over to rm2", "(state: ACCEPTED)")
 		c.expectStates(t, user, "ACCEPTED")
 	})
 	c.asUser(t, "failover-at-submit", func(t *testing.T, vars env.Vars, user string) {
-		var down atomic.Bool
-		vars["HADOOP_CONF_DIR"] = c.pair(t, relay(t, c.ResourceManager, func(method string, _ []byte) fate {
-			switch {
-			case down.Load():
-				return loseRequest
-			case method == "submitApplication":
-				down.Store(true)
-				return loseReply
-			}
-			return deliver
-		}))
+		vars["HADOOP_CONF_DIR"] = c.pair(t, c.dyingAtSubmit(t), c.ResourceManager)
 		expect(t, c.start(t, vars, parked(noWait)...).Wait(), 0, "Failing over to rm2", "(state: ACCEPTED)")
 		c.expectStates(t, user, "ACCEPTED")
 	})
@@ -104,6 +110,17 @@ func (c *cluster) testLostMessages(t *testing.T) {
 			c.expectStagingFolders(t, user, 1)
 		})
 	}
+	c.asUser(t, "lost-rejection", func(t *testing.T, vars env.Vars, user string) {
+		var lost atomic.Bool
+		result := c.start(t, vars, parked("--driver-cores=1000", c.through(t, func(method string, _ []byte) fate {
+			if method == "submitApplication" && !lost.Swap(true) {
+				return loseReply
+			}
+			return deliver
+		}))...).Wait()
+		expect(t, result, 1, "Failed to submit", "Invalid resource request")
+		c.expectStagingFolders(t, user, 0)
+	})
 	c.asUser(t, "outcome-unknown", func(t *testing.T, vars env.Vars, user string) {
 		result := c.start(t, vars, parked(impatient, c.through(t, func(method string, _ []byte) fate {
 			return map[string]fate{"submitApplication": loseReply, "getApplicationReport": loseRequest}[method]
@@ -115,6 +132,26 @@ func (c *cluster) testLostMessages(t *testing.T) {
 		expect(t, result, 1, "outcome unknown: "+apps[0].ID)
 		c.expectStagingFolders(t, user, 1)
 	})
+}
+
+// testRestart lets a second cluster stand for a ResourceManager that has
+// restarted without recovery, just after it took a submission.
+func (c *cluster) testRestart(t *testing.T, vars env.Vars, user string) {
+	restarted := lab.StartHadoop(t, lab.HadoopOptions{NoNodeManager: true})
+	var resent atomic.Int32
+	vars["HADOOP_CONF_DIR"] = c.pair(t,
+		c.dyingAtSubmit(t),
+		relay(t, restarted.ResourceManager, func(method string, _ []byte) fate {
+			if method == "submitApplication" {
+				resent.Add(1)
+			}
+			return deliver
+		}))
+	expect(t, c.start(t, vars, parked(noWait)...).Wait(), 1, "outcome unknown", "has restarted")
+	if resent.Load() > 0 {
+		t.Error("the job was submitted a second time")
+	}
+	c.expectStates(t, user, "ACCEPTED")
 }
 
 func (c *cluster) testFailedSubmissions(t *testing.T) {

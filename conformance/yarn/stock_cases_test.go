@@ -93,6 +93,7 @@ var stockCases = []stockCase{
 	{name: "Hadoop settings", line: "spark.hadoop.my.key=<a&b>${user.name} spark.hive.exec.x=1 spark.buffer.size=8192 spark.yarn.am.tokenConfRegex=my\\..*|fs.defaultFS" + javaApp},
 	{name: "staging elsewhere", line: "spark.yarn.stagingDir=/tmp/stage spark.yarn.submit.file.replication=2 --files data.txt" + javaApp},
 	{name: "staging on a disk", line: "spark.yarn.stagingDir=file://${env:STAGE} --files data.txt,HDFS/tmp/shared/open.txt" + javaApp},
+	{name: "keytab", line: "--principal alice@EXAMPLE.ORG --keytab data.txt" + javaApp},
 	{name: "properties file", line: "--properties-file job.properties spark.jars.ivySettings=ivy.xml --verbose" + javaApp},
 
 	{name: "duplicate files", fails: true, line: "--files data.txt,other/data.txt#b" + javaApp},

@@ -14,6 +14,7 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/hint"
 	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/uri"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -78,7 +79,7 @@ func (c *client) configure() (err error) {
 	settings := c.settings()
 	principal, keytab := settings.String(keyPrincipal, ""), settings.String(keyKeytab, "")
 	if keytab != "" {
-		keytab = c.locate(keytab).Path
+		keytab = uri.Resolve(c.Host.Dir, keytab).Path()
 	}
 	if c.user, err = hadoop.NewUser(c.Host, c.hadoop, principal, keytab); err != nil {
 		return err

@@ -103,7 +103,10 @@ func (d *driver) awaitAdmission(ctx context.Context, submission wire.Message) (e
 		switch {
 		case notFound(err) && resends < mostResends:
 			resends++
-			err = d.resend(ctx, submission)
+			if err = d.resend(ctx, submission); rejected(err) {
+				d.report = report{state: failed, diagnostics: err.Error()}
+				return nil
+			}
 		case err == nil && !d.report.admitting():
 			return nil
 		}
@@ -114,6 +117,12 @@ func (d *driver) awaitAdmission(ctx context.Context, submission wire.Message) (e
 			return err
 		}
 	}
+}
+
+// rejected reports whether the active ResourceManager has said no.
+func rejected(err error) bool {
+	_, answered := errors.AsType[*rpc.RemoteError](err)
+	return answered && !unserved(err)
 }
 
 // resend repeats a submission that the ResourceManager does not know. It takes
