@@ -61,6 +61,9 @@ func holdsDefaults(jar string) bool {
 	return false
 }
 
+// Resource returns the path of the first file of a name in the folders of stock's class path, or "".
+func (c *Conf) Resource(name string) string { return c.classes.find(name) }
+
 // find returns the first file of a name, or "".
 func (c *classPath) find(name string) string {
 	for _, dir := range c.dirs {

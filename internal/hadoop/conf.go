@@ -23,7 +23,8 @@ type Conf struct {
 	writes int
 	vars   env.Vars
 	// system stands for the JVM's system properties.
-	system map[string]string
+	system  map[string]string
+	classes *classPath
 }
 
 type property struct {

@@ -34,18 +34,17 @@ func LoadYARN(host *env.Host, spark map[string]string) (*Conf, error) {
 func load(host *env.Host, spark map[string]string, files []string) (*Conf, error) {
 	c := &Conf{
 		properties: make(map[string]property, 1280), finals: map[string]bool{},
-		vars: host.Vars, system: systemProperties(host),
+		vars: host.Vars, system: systemProperties(host), classes: newClassPath(host),
 	}
-	classes := newClassPath(host)
 	for _, name := range files {
-		items, err := classes.read(name)
+		items, err := c.classes.read(name)
 		if err != nil {
 			return nil, err
 		}
 		c.merge(items, name)
 	}
 	c.addAWSVariables(host)
-	if err := c.addHiveSite(classes); err != nil {
+	if err := c.addHiveSite(); err != nil {
 		return nil, err
 	}
 	return c, c.addSpark(host, spark)
@@ -72,9 +71,9 @@ func (c *Conf) addAWSVariables(host *env.Host) {
 }
 
 // addHiveSite reads the file by itself, so its finals only bind its own lines.
-func (c *Conf) addHiveSite(classes *classPath) error {
+func (c *Conf) addHiveSite() error {
 	const name = "hive-site.xml"
-	items, err := classes.read(name)
+	items, err := c.classes.read(name)
 	if err != nil {
 		return err
 	}
