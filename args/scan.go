@@ -8,6 +8,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
 // shellResources are the classes that need no jar, with what stands in for it.
@@ -102,7 +103,7 @@ func (p *parser) takeStock(flag *kong.Flag, value string) bool {
 	}
 	if flag.Name == "class" {
 		p.MainClass = &value
-		if resource, ok := shellResources[value]; ok {
+		if resource, ok := shellResources[value]; ok && (value != connectShellClass || release.ConnectClient.In(p.Host.Version)) {
 			p.Resource = &resource
 		}
 	}

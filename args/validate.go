@@ -45,7 +45,7 @@ func (p *parser) checkForm() {
 // ViaShell reports whether the command starts Python or R, which then calls
 // spark-submit itself, if it needs a JVM at all.
 func (a *Arguments) ViaShell() bool {
-	return a.Action == Submit && a.Resource != nil && *a.Resource == a.Wrapper && a.Wrapper != RunExample
+	return a.Action == Submit && (a.Wrapper == PySparkShell || a.Wrapper == SparkRShell) && *a.Resource == a.Wrapper
 }
 
 // positives are the options that must be above zero, in stock's order.
@@ -100,7 +100,7 @@ func (p *parser) has(key string) bool {
 func (p *parser) positive(key, text string) bool {
 	if strings.HasSuffix(key, ".memory") {
 		bytes, err := sparkconf.ParseSize(text, sparkconf.Byte)
-		return err == nil && bytes > 0
+		return err == nil && bytes > 0 && (release.BinarySuffixes.In(p.Host.Version) || !strings.ContainsAny(text, "iI"))
 	}
 	if key == "spark.executor.instances" && strings.EqualFold(p.Conf["spark.dynamicAllocation.enabled"].Text, "true") {
 		return true

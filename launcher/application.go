@@ -3,6 +3,7 @@ package launcher
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -93,7 +94,12 @@ func (d *draft) shipSources() error {
 		return nil
 	}
 	for _, jar := range d.list(keyJars) {
-		if manifest, _ := readManifest(jar.Path()); jar.Scheme == "file" && strings.TrimSpace(manifest["spark-hasrpackage"]) == "true" {
+		if jar.Scheme != "file" {
+			return hint.Wrap(errors.New(`URI scheme is not "file"`), "Spark opens each jar of an R application, so %s has to be a local file", jar)
+		} else if strings.HasSuffix(jar.RawPath, "/") {
+			return fmt.Errorf("%s (Is a directory)", path.Clean(jar.Path()))
+		}
+		if manifest, _ := readManifest(jar.Path()); strings.TrimSpace(manifest["spark-hasrpackage"]) == "true" {
 			d.needs("Spark has to build the R package in %s", jar)
 		}
 	}

@@ -20,7 +20,7 @@ func ManagerOf(master, version string) Manager {
 		return Standalone
 	case strings.HasPrefix(master, "mesos") && release.Mesos.In(version):
 		return Mesos
-	case strings.HasPrefix(master, "k8s"):
+	case strings.HasPrefix(master, "k8s://"):
 		return Kubernetes
 	case strings.HasPrefix(master, "local"):
 		return Local
@@ -47,11 +47,7 @@ func (d *draft) chooseManager() error {
 	if d.Manager != Kubernetes {
 		return nil
 	}
-	server, ok := strings.CutPrefix(master, "k8s://")
-	if !ok {
-		return errors.New("Kubernetes master URL must start with k8s://.")
-	}
-	if !strings.Contains(server, "://") {
+	if server := strings.TrimPrefix(master, "k8s://"); !strings.Contains(server, "://") {
 		d.options["spark.master"] = "k8s://https://" + server
 	} else if u, err := uri.Parse(server); err != nil {
 		return fmt.Errorf("--master: %w", err)

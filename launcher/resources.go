@@ -104,7 +104,7 @@ func (d *draft) glob(item uri.URI) ([]string, error) {
 	for _, name := range paths {
 		base := path.Base(name)
 		if checksum := wild && strings.HasPrefix(base, ".") && strings.HasSuffix(base, ".crc"); !checksum && textfile.Exists(name) {
-			matches = append(matches, uri.New("file", "", name, true).String())
+			matches = append(matches, uri.New("file", "", name, !wild).String())
 		}
 	}
 	return matches, nil

@@ -13,6 +13,8 @@ var (
 	Mesos = until("4.0.0")
 	// LocalConnect lets spark.local.connect lift the ban on --remote with --master.
 	LocalConnect = until("4.0.0")
+	// BinarySuffixes accepts sizes such as 2Gi and 512MiB.
+	BinarySuffixes = since("4.2.0")
 	// ConnectServerOnYARN allows the Connect server in YARN's cluster mode.
 	ConnectServerOnYARN = since("4.2.0")
 	// DriverPodListsItsJar adds the application to spark.jars again inside a driver pod.

@@ -5,9 +5,11 @@ package uri
 
 import (
 	"fmt"
+	"net/netip"
 	"net/url"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"unicode"
 )
@@ -52,7 +54,7 @@ func Parse(text string) (URI, error) {
 		}
 	}
 	u.RawPath = rest
-	if !valid(u.RawPath, allowed) || !valid(u.Authority+u.RawQuery, anyChars) || !valid(u.RawFragment, anyChars) {
+	if !valid(u.RawPath, allowed) || !validAuthority(u.Authority) || !valid(u.RawQuery, anyChars) || !valid(u.RawFragment, anyChars) {
 		return invalid("Illegal character in URI")
 	}
 	return u, nil
@@ -63,6 +65,17 @@ func alphanumeric(r rune) bool { return r < 0x80 && (unicode.IsLetter(r) || unic
 func validScheme(scheme string) bool {
 	return scheme != "" && unicode.IsLetter(rune(scheme[0])) &&
 		!strings.ContainsFunc(scheme, func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("+-.", r) })
+}
+
+// validAuthority allows brackets only around an IPv6 address.
+func validAuthority(authority string) bool {
+	if before, rest, ok := strings.Cut(authority, "["); ok {
+		address, port, _ := strings.Cut(rest, "]")
+		if _, err := netip.ParseAddr(address); err == nil {
+			authority = before + port
+		}
+	}
+	return valid(authority, pathChars)
 }
 
 func plain(r rune, allowed string) bool {
@@ -118,7 +131,7 @@ func File(dir, name string) URI {
 }
 
 // Resolve is Spark's reading of a resource's name: a URI if it has a scheme,
-// else a path from dir with an optional #alias.
+// else a path from dir. Its links are resolved, unless it has an #alias.
 func Resolve(dir, name string) URI {
 	switch u, err := Parse(name); {
 	case err == nil && u.Scheme != "":
@@ -126,7 +139,17 @@ func Resolve(dir, name string) URI {
 	case err == nil && u.hasFragment:
 		return File(dir, u.Path()).WithFragment(u.Fragment())
 	}
-	return File(dir, name)
+	return File(dir, canonical(Absolute(dir, name)))
+}
+
+// canonical resolves the links in as much of an absolute path as exists.
+func canonical(name string) string {
+	for end := len(name); end > 0; end = strings.LastIndex(name[:end], "/") {
+		if resolved, err := filepath.EvalSymlinks(name[:end]); err == nil {
+			return path.Clean(resolved + name[end:])
+		}
+	}
+	return path.Clean(name)
 }
 
 // Opaque reports whether the scheme is followed by something else than a slash.
