@@ -107,8 +107,8 @@ func (f Flag) AboutFiles() bool {
 
 // A File is a properties file.
 type File struct {
-	Path     string
-	Settings map[string]string
+	Path, Text string
+	Settings   map[string]string
 	// Defaults is true for spark-defaults.conf.
 	Defaults bool
 	// Recoded is true if a JVM would misread the file's encoding.

@@ -11,6 +11,11 @@ const ourPrefix = "spark.firesteel."
 // clusterKeys mean nothing to a driver that runs here.
 var clusterKeys = []string{"wait", "startTimeout", "timeout", "killOnSignal", "logs"}
 
+// FiresteelKeys lists the spark.firesteel.* keys, without that prefix.
+func FiresteelKeys() []string {
+	return append([]string{"route", "sparkVersion", "yarn.libCache"}, clusterKeys...)
+}
+
 // applyOurs decodes our flags, and the keys that stand for them.
 func (p *parser) applyOurs(flags []use) {
 	keys := p.Firesteel.Keys

@@ -55,7 +55,7 @@ func (p *parser) readFile(path string, defaults bool) {
 		p.problem(usageError("%v", err))
 		return
 	}
-	file := File{Path: loaded.Path, Settings: make(map[string]string, len(loaded.Entries)), Defaults: defaults, Recoded: loaded.Recoded}
+	file := File{Path: loaded.Path, Text: loaded.Text, Settings: make(map[string]string, len(loaded.Entries)), Defaults: defaults, Recoded: loaded.Recoded}
 	for _, entry := range loaded.Entries {
 		text := sparkconf.Trim(entry.Value)
 		// The launcher trims all control characters, and Spark keeps the line

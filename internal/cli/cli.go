@@ -15,6 +15,7 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/route"
+	"github.com/firesteel-spark/firesteel/internal/slips"
 	"github.com/firesteel-spark/firesteel/internal/sparklog"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
@@ -47,6 +48,7 @@ func SparkClass() int {
 	if err != nil {
 		return in.fail(err)
 	}
+	in.printHints(append(slips.Script(host), slips.Java(host)...))
 	var command *launcher.Command
 	if release.Profiled(host.Version, host.Vars) {
 		if command, err = launcher.ClassCommand(host, argv[0], argv[1:]); err == nil {
@@ -70,10 +72,8 @@ func (in invocation) submit(argv []string) int {
 		in.help(a)
 		return 255
 	}
-	if a.Action == args.Submit {
-		in.advise(a)
-	}
 	if err != nil {
+		defer in.advise(a, nil)
 		return in.fail(err)
 	}
 	switch a.Action {
@@ -86,8 +86,10 @@ func (in invocation) submit(argv []string) int {
 	}
 	choice, err := route.Choose(context.Background(), a, in.log)
 	if err != nil {
+		defer in.advise(a, nil)
 		return in.fail(err)
 	}
+	in.advise(a, choice)
 	if a.Firesteel.DryRun {
 		return in.dryRun(a, choice)
 	}

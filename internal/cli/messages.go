@@ -10,6 +10,8 @@ import (
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/hint"
 	"github.com/firesteel-spark/firesteel/internal/redact"
+	"github.com/firesteel-spark/firesteel/internal/route"
+	"github.com/firesteel-spark/firesteel/internal/slips"
 )
 
 // printError prints each problem in the form that stock gives it. Kyuubi and
@@ -36,7 +38,17 @@ func (in invocation) printHints(hints []string) {
 }
 
 // advise names the slips in a command line that stock would let pass.
-func (in invocation) advise(*args.Arguments) {}
+// The choice is nil if it did not get that far.
+func (in invocation) advise(a *args.Arguments, choice *route.Choice) {
+	// A shell calls spark-submit again.
+	if a.Action != args.Submit || a.ViaShell() && choice != nil && !a.Firesteel.DryRun {
+		return
+	}
+	in.printHints(slices.Concat(slips.Script(a.Host), slips.Find(a)))
+	if choice != nil && choice.Route != route.Native {
+		in.printHints(slips.Java(a.Host))
+	}
+}
 
 // warnIgnored prints what SparkSubmit would have, had it run.
 func (in invocation) warnIgnored(a *args.Arguments) {

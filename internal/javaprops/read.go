@@ -23,6 +23,7 @@ type Entry struct {
 // A File is a properties file, in the order it was written.
 type File struct {
 	Path    string
+	Text    string
 	Entries []Entry
 	// Recoded is true if the file is not plain UTF-8, so that Java, which knows
 	// no byte-order mark, would read something else.
@@ -39,7 +40,7 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s:%w", path, err)
 	}
-	return &File{Path: path, Entries: entries, Recoded: recoded}, nil
+	return &File{Path: path, Text: text, Entries: entries, Recoded: recoded}, nil
 }
 
 // Parse reads properties as java.util.Properties does. An error starts with

@@ -6,6 +6,7 @@ import java.util.*;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkConf;
 import org.apache.spark.deploy.SparkSubmit;
+import org.apache.spark.internal.config.ConfigEntry$;
 import org.apache.spark.util.Utils;
 import scala.Option;
 import scala.Tuple2;
@@ -56,6 +57,12 @@ public class Oracle {
         Method split = Class.forName(LAUNCHER + "CommandBuilderUtils").getDeclaredMethod("parseOptionString", String.class);
         split.setAccessible(true);
         answer.put("args", split.invoke(null, question.text));
+      }
+      case "keys" -> {
+        for (String declarer : question.argv) {
+          Class.forName(declarer);
+        }
+        answer.put("args", ConfigEntry$.MODULE$.knownConfigs().keySet());
       }
       default -> throw new IllegalArgumentException(question.kind);
     }

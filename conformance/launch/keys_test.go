@@ -1,0 +1,83 @@
+package launch
+
+import (
+	"archive/zip"
+	"flag"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+var writeKeys = flag.Bool("write-keys", false, "write internal/slips/keys.txt from all releases")
+
+// TestKeyList checks that no key of the newest release would be called misspelt.
+func TestKeyList(t *testing.T) {
+	path := filepath.Join(lab.Root(), "internal", "slips", "keys.txt")
+	if *writeKeys {
+		var keys []string
+		for _, version := range lab.Releases() {
+			keys = append(keys, stockKeys(t, version)...)
+		}
+		slices.Sort(keys)
+		lab.WriteFile(t, path, strings.Join(slices.Compact(keys), "\n")+"\n")
+	}
+	listed := strings.Fields(lab.ReadFile(t, path))
+	for _, key := range stockKeys(t, lab.Newest()) {
+		if _, ok := slices.BinarySearch(listed, key); !ok {
+			t.Errorf("%s is not listed: run make keys", key)
+		}
+	}
+}
+
+// stockKeys returns the keys that a release declares, and those that its classes
+// only have as text.
+func stockKeys(t *testing.T, version string) []string {
+	t.Helper()
+	jars, _ := filepath.Glob(lab.Spark(t, version) + "/jars/spark-*.jar")
+	isKey := regexp.MustCompile(`^spark(\.[A-Za-z][\w-]*)+$`)
+	var keys, declarers []string
+	for _, name := range jars {
+		jar, err := zip.OpenReader(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, file := range jar.File {
+			if !strings.HasPrefix(file.Name, "org/apache/spark/") || !strings.HasSuffix(file.Name, ".class") {
+				continue
+			}
+			class, err := fs.ReadFile(jar, file.Name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			keys = append(keys, constants(string(class), "spark.")...)
+			if strings.HasSuffix(file.Name, "$.class") && strings.Contains(string(class), "internal/config/ConfigBuilder") {
+				declarers = append(declarers, strings.ReplaceAll(strings.TrimSuffix(file.Name, ".class"), "/", "."))
+			}
+		}
+		jar.Close()
+	}
+	declared := ask(t, version, t.TempDir(), []question{{Kind: "keys", Argv: declarers}})[0]
+	if declared.Error != nil || len(declared.Args) < 500 {
+		t.Fatalf("%d keys declared: %+v", len(declared.Args), declared)
+	}
+	return slices.DeleteFunc(append(keys, declared.Args...), func(key string) bool { return !isKey.MatchString(key) })
+}
+
+// constants returns the short strings of a class file that start with prefix.
+func constants(class, prefix string) (found []string) {
+	for {
+		i := strings.Index(class, prefix)
+		if i < 0 {
+			return found
+		}
+		if i >= 3 && class[i-3:i-1] == "\x01\x00" && i+int(class[i-1]) <= len(class) {
+			found = append(found, class[i:i+int(class[i-1])])
+		}
+		class = class[i+len(prefix):]
+	}
+}
