@@ -1,6 +1,6 @@
 # The releases that the tests compare with are pinned in internal/lab/spark.go.
 DEMO_SPARK := 4.3.0
-LINTER := v2.12.2
+LINTER := 2.12.2
 
 export CGO_ENABLED := 0
 
@@ -25,12 +25,12 @@ test: build
 quick:
 	go test -short ./...
 
-lint: .tools/golangci-lint-$(LINTER)/golangci-lint
+lint: .tools/golangci-lint-$(LINTER)/bin/golangci-lint
 	go vet ./...
 	$< run
 
-.tools/golangci-lint-%/golangci-lint:
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+.tools/golangci-lint-%/bin/golangci-lint:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/golangci-lint-$*" --channel conda-forge golangci-lint=$*
 
 # Nothing else should run meanwhile. BENCH narrows it: make bench BENCH=REST
 BENCH := .

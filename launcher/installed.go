@@ -1,7 +1,6 @@
 package launcher
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -11,9 +10,6 @@ import (
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
 )
-
-// ErrInstalledLauncher marks the failure of the installed launcher.
-var ErrInstalledLauncher = errors.New("Spark's launcher failed")
 
 // InstalledCommand asks the installed Spark's own launcher for the command of
 // a class. It costs a JVM, and is right for any release. What the launcher has
@@ -42,7 +38,7 @@ func InstalledCommand(host *env.Host, class string, classArgs []string, messages
 		words = rest
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInstalledLauncher, err)
+		return nil, fmt.Errorf("Spark's launcher failed: %w", err)
 	}
 	return newCommand(host, strings.Split(strings.TrimSuffix(words, "\x00"), "\x00"), nil), nil
 }

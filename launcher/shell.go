@@ -3,16 +3,11 @@ package launcher
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
-
-// ErrScriptForShell is wrapped by the error for a script given to pyspark or
-// sparkR, after which stock exits with status 255.
-var ErrScriptForShell = errors.New("not supported as of Spark 2.0")
 
 // shellCommand starts Python or R. They find spark-submit's arguments in a
 // variable, and call it when they need a JVM.
@@ -41,7 +36,7 @@ func shellCommand(a *args.Arguments) (*Command, error) {
 // pythonShell takes its settings from the command line only, as stock does.
 func pythonShell(a *args.Arguments, vars map[string]string) ([]string, error) {
 	if len(a.AppArgs) > 0 && strings.HasSuffix(a.AppArgs[0], ".py") {
-		return nil, fmt.Errorf("Running python applications through 'pyspark' is %w.\nUse ./bin/spark-submit <python file>", ErrScriptForShell)
+		return nil, &args.UsageError{Message: "Running python applications through 'pyspark' is not supported as of Spark 2.0.\nUse ./bin/spark-submit <python file>"}
 	} else if len(a.AppArgs) > 0 {
 		return nil, &args.UsageError{Message: "pyspark does not support any application options."}
 	}
@@ -84,7 +79,7 @@ func tellConnect(a *args.Arguments, settings, vars map[string]string) error {
 
 func rShell(a *args.Arguments, vars map[string]string) ([]string, error) {
 	if len(a.AppArgs) > 0 && strings.HasSuffix(strings.ToLower(a.AppArgs[0]), ".r") {
-		return nil, fmt.Errorf("Running R applications through 'sparkR' is %w.\nUse ./bin/spark-submit <R file>", ErrScriptForShell)
+		return nil, &args.UsageError{Message: "Running R applications through 'sparkR' is not supported as of Spark 2.0.\nUse ./bin/spark-submit <R file>"}
 	}
 	settings, _ := flagSettings(a)
 	vars["R_PROFILE_USER"] = a.Host.Home + "/R/lib/SparkR/profile/shell.R"

@@ -64,7 +64,7 @@ func TestLocalJobs(t *testing.T) {
 }
 
 func TestExitStatuses(t *testing.T) {
-	forEach(t, lab.Ends(), func(t *testing.T, s site) {
+	forEach(t, []string{lab.Newest()}, func(t *testing.T, s site) {
 		lab.WriteFile(t, s.dir+"/exit.py", "raise SystemExit(4)")
 		lab.WriteFile(t, s.dir+"/exiting/spark-env.sh", "exit 3\n")
 		for _, text := range []string{

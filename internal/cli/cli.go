@@ -7,7 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
+	"path/filepath"
 
 	"golang.org/x/term"
 
@@ -33,7 +33,13 @@ func newInvocation() invocation {
 }
 
 // SparkSubmit runs spark-submit. It does not return if the process becomes a JVM.
-func SparkSubmit() int { return newInvocation().submit(os.Args[1:]) }
+func SparkSubmit() int {
+	// --install copies whichever program is running to that name.
+	if filepath.Base(os.Args[0]) == "spark-class" {
+		return SparkClass()
+	}
+	return newInvocation().submit(os.Args[1:])
+}
 
 // SparkClass runs spark-class, which returns only if it fails or submits.
 func SparkClass() int {
@@ -43,6 +49,8 @@ func SparkClass() int {
 		return in.fail(&args.UsageError{Message: "Not enough arguments: missing class name."})
 	case argv[0] == launcher.SubmitClass:
 		return in.submit(argv[1:])
+	case setUpFlag(argv) != "":
+		return in.submit(argv)
 	}
 	host, err := env.Load(thisProcess())
 	if err != nil {
@@ -64,7 +72,7 @@ func SparkClass() int {
 }
 
 func (in invocation) submit(argv []string) int {
-	a, err := route.Load(thisProcess(), argv)
+	a, err := route.Load(forSetUp(thisProcess(), argv), argv)
 	if a == nil {
 		return in.fail(err)
 	}
@@ -101,15 +109,9 @@ func (in invocation) fail(err error) int {
 	if exit, ok := errors.AsType[*env.ScriptExit](err); ok {
 		return exit.Status
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && errors.Is(err, launcher.ErrInstalledLauncher) {
-		return max(exit.ExitCode(), 1)
-	}
 	if err == nil {
 		return 0
 	}
 	in.printError(err)
-	if errors.Is(err, launcher.ErrScriptForShell) {
-		return 255
-	}
 	return 1
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -11,7 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
 	"github.com/firesteel-spark/firesteel/internal/redact"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
@@ -65,14 +65,14 @@ func (in invocation) exec(host *env.Host, command *launcher.Command) int {
 	if err == nil {
 		err = &fs.PathError{Op: "exec", Path: program, Err: syscall.Exec(program, words, env.Vars(command.Env).List())}
 	}
-	if errors.Is(err, syscall.E2BIG) {
-		err = hint.Wrap(err, "move the settings into a file, and name it with --properties-file")
-	} else if home := host.Vars["JAVA_HOME"]; home != "" && strings.HasSuffix(command.Args[0], "/bin/java") {
-		err = hint.Wrap(err, "JAVA_HOME is %q", home)
-	}
 	in.log.Printf("Error: %v", err)
-	in.printHints(hint.Of(err))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+	switch home := host.Vars["JAVA_HOME"]; {
+	case errors.Is(err, syscall.E2BIG):
+		in.printHints([]string{"move the settings into a file, and name it with --properties-file"})
+	case home != "" && strings.HasSuffix(command.Args[0], "/bin/java"):
+		in.printHints([]string{fmt.Sprintf("JAVA_HOME is %q", home)})
+		return 1 // Stock fails earlier, when it starts its launcher.
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound):
 		return 127
 	}
 	return 126

@@ -69,6 +69,10 @@ func checkJVMOptions(a *args.Arguments, conf map[string]string) error {
 		if forDriver && !strings.HasPrefix(option.Text, "-Djavax.net.") && !strings.HasPrefix(option.Text, "-Djava.security.") {
 			continue
 		}
+		// The YARN client reads this one itself.
+		if strings.HasPrefix(option.Text, "-Djava.security.krb5.conf=") && a.Master() == "yarn" && !forDriver {
+			continue
+		}
 		if !slices.ContainsFunc(inertOptions, func(prefix string) bool { return strings.HasPrefix(option.Text, prefix) }) {
 			name, _, _ := strings.Cut(option.Text, "=")
 			return cluster.Refuse("%s has the JVM option %s", option.Origin, name)
