@@ -18,12 +18,16 @@ import (
 // parallelKills bounds the deletions in flight for a glob.
 const parallelKills = 8
 
+const noSuchPod = "Application not found."
+
 func (c *client) Status(ctx context.Context, id string) ([]cluster.Status, error) {
 	c.Log.Printf("Submitting a request for the status of submission %s in %s.", id, c.Master)
 	pods, err := c.find(ctx, id)
 	var statuses []cluster.Status
 	for _, p := range pods {
-		if !p.deleted {
+		if p.deleted {
+			c.Log.Printf(noSuchPod)
+		} else {
 			c.Log.Printf("Application status (driver): %s", p.describe())
 		}
 		statuses = append(statuses, p.status())
@@ -48,7 +52,9 @@ func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) 
 		if isGlob(id) {
 			c.Log.Printf("Deleting driver pod: %s.", p.Metadata.Name)
 		}
-		if !p.deleted {
+		if p.deleted {
+			c.Log.Printf(noSuchPod)
+		} else {
 			group.Go(func() error { return c.deletePod(ctx, p, c.grace) })
 		}
 		statuses = append(statuses, p.status())
@@ -91,9 +97,7 @@ func (c *client) find(ctx context.Context, id string) ([]*pod, error) {
 	p := new(pod)
 	p.Metadata.Name, p.Metadata.Namespace = name, cmp.Or(namespace, c.reader().String("spark.kubernetes.namespace", "default"))
 	err := c.api.Get(ctx, p.ref(), p)
-	if p.deleted = notFound(err); p.deleted {
-		c.Log.Printf("Application not found.")
-	} else if err != nil {
+	if p.deleted = notFound(err); err != nil && !p.deleted {
 		return nil, advise(err)
 	}
 	return []*pod{p}, nil

@@ -3,7 +3,6 @@ package kubernetes
 import (
 	"context"
 	"fmt"
-	"net/http"
 
 	"golang.org/x/sync/errgroup"
 
@@ -117,7 +116,7 @@ func (t *transaction) createPod(ctx context.Context) error {
 		switch lookup := t.api.Get(context.WithoutCancel(ctx), refTo(t.Pod), &stored); {
 		case lookup == nil && stored.Metadata.Labels[manifest.AppIDLabel] == t.AppID:
 			err = nil
-		case lookup != nil && kubeapi.Of(lookup).Code != http.StatusNotFound:
+		case lookup != nil && !notFound(lookup):
 			return t.unknown(lookup)
 		}
 	}

@@ -1,0 +1,72 @@
+package kubernetes
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+// TestClient is what stock cannot be the measure of. The parts share one API server.
+func TestClient(t *testing.T) {
+	s := newSite(t)
+	t.Run("credentials", s.credentials)
+	t.Run("submission-ids", s.submissionIDs)
+	t.Run("without-spark", s.withoutSpark)
+	t.Run("unknown-template-fields", s.unknownTemplateFields)
+
+	t.Run("fault-at-each-call", s.faultAtEachCall)
+	t.Run("signal-at-each-call", s.signalAtEachCall)
+	t.Run("outcome-unknown", s.outcomeUnknown)
+	t.Run("spares-others", s.sparesOthers)
+	t.Run("quota-conflict", s.quotaConflict)
+	t.Run("silent-server", s.silentServer)
+	t.Run("garbage-collection", s.garbageCollection)
+
+	t.Run("exit-status", s.exitStatus)
+	t.Run("causes", s.causes)
+	t.Run("deleted-while-waiting", s.deletedWhileWaiting)
+	t.Run("waiting-flags", s.waitingFlags)
+	t.Run("logs", s.logs)
+	t.Run("watch-faults", s.watchFaults)
+	t.Run("replaced-unseen", s.replacedUnseen)
+	t.Run("no-right-to-wait", s.noRightToWait)
+	t.Run("server-restart", s.serverRestart)
+
+	t.Run("driver-runs", s.driverRuns)
+}
+
+func (s *site) withoutSpark(t *testing.T) {
+	for _, version := range lab.Releases() {
+		with, without := s.newJob(t, version).withEveryKind(), s.newJob(t, version).withEveryKind()
+		delete(without.vars, "SPARK_HOME")
+		without.vars["PATH"] = t.TempDir()
+		expect(t, with.submit(), 0)
+		expect(t, without.set("spark.firesteel.sparkVersion="+version).submit(), 0)
+		same(t, with.snapshot(), without.snapshot())
+	}
+}
+
+// unknownTemplateFields looks at the request, since this server drops what it does not know.
+func (s *site) unknownTemplateFields(t *testing.T) {
+	template := lab.WriteFile(t, filepath.Join(t.TempDir(), "pod.yaml"), "spec:\n  future: {size: 9007199254740993}\n  containers: [{novel: [true]}]\n")
+	j := s.newJob(t, lab.Newest()).set("~driver.podTemplateFile=" + template)
+	var sent atomic.Value
+	j.through(failing("POST pods", 1, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		body, _ := io.ReadAll(r.Body)
+		sent.Store(string(body))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		server.ServeHTTP(w, r)
+	}))
+	expect(t, j.submit(), 0, `warning: the API server says: unknown field "spec.future"`)
+	for _, field := range []string{`"future":{"size":9007199254740993}`, `"novel":[true]`} {
+		if !strings.Contains(sent.Load().(string), field) {
+			t.Errorf("no %s in %s", field, sent.Load())
+		}
+	}
+}

@@ -1,0 +1,211 @@
+package kubernetes
+
+import (
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+func TestAgainstStock(t *testing.T) {
+	s := newSite(t)
+	cases, err := txtar.ParseFile("testdata/cases.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, version := range lab.Releases() {
+		t.Run(version, func(t *testing.T) {
+			stock := s.startOracle(t, version)
+			for _, c := range cases.Files {
+				t.Run(c.Name, func(t *testing.T) { s.compareObjects(t, stock, version, string(c.Data)) })
+			}
+			t.Run("status-blocks", func(t *testing.T) { s.compareWaiting(t, stock, version) })
+			t.Run("status-and-kill", func(t *testing.T) { s.compareOperations(t, stock, version) })
+			t.Run("name-taken", func(t *testing.T) { s.compareConflict(t, stock, version) })
+			t.Run("least-rights", func(t *testing.T) { s.compareRights(t, stock, version) })
+			t.Run("claim-exists", func(t *testing.T) { s.compareClaimReuse(t, stock, version) })
+		})
+	}
+}
+
+// apply reads a case, and returns the error that it expects, if any.
+func (j *job) apply(lines string) (failure string) {
+	for line := range strings.Lines(lines) {
+		line = strings.TrimSuffix(line, "\n")
+		if rest, ok := strings.CutPrefix(line, "since "); ok {
+			var first string
+			if first, line, _ = strings.Cut(rest, " "); j.version < first {
+				continue
+			}
+		}
+		switch word, rest, _ := strings.Cut(line, " "); {
+		case word == "app":
+			j.app[0] = rest
+		case word == "arg":
+			j.app = append(j.app, rest)
+		case word == "error":
+			failure = rest
+		case word == "uploads":
+			j.withUploads()
+		case strings.HasPrefix(word, "--"):
+			j.options = append(j.options, word, rest)
+		case strings.HasPrefix(word, "~"), strings.HasPrefix(word, "spark."):
+			j.set(line)
+		default:
+			name, value, _ := strings.Cut(line, "=")
+			j.vars[name] = value
+		}
+	}
+	return failure
+}
+
+func (s *site) compareObjects(t *testing.T, stock *oracle, version, lines string) {
+	theirs, ours := s.newJob(t, version), s.newJob(t, version)
+	theirs.apply(lines)
+	failure := ours.apply(lines)
+	stockResult := stock.start(theirs, theirs.submitArgs())
+	got, want := ours.submit(), stockResult()
+	if failure != "" {
+		expect(t, want, 1, failure)
+		expect(t, got, 1, failure)
+		ours.expectNothing()
+		return
+	}
+	expect(t, want, 0)
+	expect(t, got, 0)
+	same(t, theirs.snapshot(), ours.snapshot())
+	same(t, messages(want, "Client"), messages(got, "Client"))
+}
+
+func same(t *testing.T, stock, ours any) {
+	t.Helper()
+	if diff := cmp.Diff(stock, ours); diff != "" {
+		t.Errorf("-stock +ours:\n%s", diff)
+	}
+}
+
+var (
+	logLine      = regexp.MustCompile(`(?m)^\d\d/\d\d/\d\d \d\d:\d\d:\d\d `)
+	creationTime = regexp.MustCompile(`creation time: \d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
+)
+
+func maskOutput(text string) string {
+	return creationTime.ReplaceAllString(maskIDs(text), "creation time: TIME")
+}
+
+// messages returns what a logger has said, without times, ids and repetitions.
+func messages(result lab.Result, logger string) (said []string) {
+	for _, message := range logLine.Split(result.Stderr, -1) {
+		if message = maskOutput(message); strings.HasPrefix(message, "INFO "+logger+": ") && !slices.Contains(said, message) {
+			said = append(said, message)
+		}
+	}
+	return said
+}
+
+// compareWaiting takes a pod with sidecars through its life. Both stay until the
+// last container has stopped, and exit with status 0 although the driver failed.
+func (s *site) compareWaiting(t *testing.T, stock *oracle, version string) {
+	const logger = "LoggingPodStatusWatcherImpl"
+	run := func(start func(*job) (*lab.Process, func() lab.Result)) []string {
+		j := s.newJob(t, version).set("~submission.waitAppCompletion=true", "~report.interval=50ms",
+			"~driver.podTemplateFile=sidecar.yaml", "~driver.podTemplateContainerName=spark", "~authenticate.driver.serviceAccountName=spark")
+		process, wait := start(j)
+		pod := j.pod()
+		heartbeat := "Application status for " + pod.Labels["spark-app-selector"] + " (phase: "
+		process.Await(heartbeat + "Pending)")
+		s.Bind(t, j.namespace, pod.Name)
+		s.SetPod(t, j.namespace, pod.Name, "Pending", byContainer(`{"waiting":{"reason":"ContainerCreating"}}`, "{}"))
+		s.StartPod(t, j.namespace, pod.Name)
+		process.Await(heartbeat + "Running)")
+		s.SetPod(t, j.namespace, pod.Name, "Running", byContainer(lab.TerminatedState(7, "Error"), lab.RunningState))
+		process.Await("exit code: 7")
+		s.SetPod(t, j.namespace, pod.Name, "Failed", byContainer(lab.TerminatedState(7, "Error"), `{"terminated":{"exitCode":0}}`))
+		result := wait()
+		expect(t, result, 0)
+		return messages(result, logger)
+	}
+	want := run(func(j *job) (*lab.Process, func() lab.Result) { return stock.Process, stock.start(j, j.submitArgs()) })
+	got := run(func(j *job) (*lab.Process, func() lab.Result) { p := j.start(); return p, p.Wait })
+	// A heartbeat can come between a change and its block.
+	for _, said := range [][]string{want, got} {
+		slices.SortStableFunc(said, func(a, b string) int { return strings.Count(a, "(phase: ") - strings.Count(b, "(phase: ") })
+	}
+	same(t, want, got)
+}
+
+// byContainer gives one state to the container named spark, and another to the rest.
+func byContainer(driver, sidecars string) func(string) string {
+	return func(container string) string {
+		if container == "spark" {
+			return driver
+		}
+		return sidecars
+	}
+}
+
+func (s *site) compareOperations(t *testing.T, stock *oracle, version string) {
+	run := func(operate func(*job, ...string) lab.Result) (transcript []string) {
+		j := s.newJob(t, version)
+		for _, name := range []string{"etl-1", "etl-2", "other", "slow"} {
+			expect(t, j.set("~driver.pod.name="+name).submit(), 0)
+		}
+		s.Do(t, http.MethodPost, "/api/v1/namespaces/"+j.namespace+"/pods", `{"metadata":{"name":"etl-exec"},"spec":{"containers":[{"name":"c","image":"i"}]}}`, nil)
+		s.EndPod(t, j.namespace, "etl-2", 3)
+		s.Bind(t, j.namespace, "slow")
+		for _, line := range []string{
+			"--status NS:etl-2", "--status NS:etl*", "--status NS:absent", "--status NS:absent*",
+			"--kill NS:absent", "--kill NS:absent*", "--kill NS:other", "--kill NS:etl*",
+			"--conf spark.kubernetes.appKillPodDeletionGracePeriod=2min --kill NS:slow",
+		} {
+			result := operate(j, strings.Fields(strings.ReplaceAll(line, "NS", j.namespace))...)
+			expect(t, result, 0)
+			printed := regexp.MustCompile(logLine.String()+".*\n").ReplaceAllString(result.Stderr, "")
+			transcript = append(transcript, maskOutput(printed), strings.Join(s.Pods(t, j.namespace), " "))
+		}
+		var slow struct {
+			Metadata struct{ DeletionGracePeriodSeconds json.Number }
+		}
+		s.Do(t, http.MethodGet, lab.PodPath(j.namespace, "slow"), nil, &slow)
+		return append(transcript, slow.Metadata.DeletionGracePeriodSeconds.String())
+	}
+	same(t, run(func(j *job, flags ...string) lab.Result { return stock.start(j, j.operationArgs(flags...))() }), run((*job).operate))
+}
+
+func (s *site) compareConflict(t *testing.T, stock *oracle, version string) {
+	j := s.newJob(t, version).set("~driver.pod.name=taken")
+	expect(t, j.submit(), 0)
+	before := j.stored()
+	const message = `Message: pods "taken" already exists. Received status: Status(apiVersion=v1, code=409, `
+	expect(t, stock.submit(j), 1, message)
+	expect(t, j.submit(), 1, message)
+	same(t, before, j.stored())
+}
+
+// compareRights shows that stock needs each right that Firesteel is given here.
+func (s *site) compareRights(t *testing.T, stock *oracle, version string) {
+	for _, dependents := range [][]string{{"create"}, {"patch"}} {
+		expect(t, stock.submit(s.newJob(t, version).asUser([]string{"create", "delete"}, dependents)), 1, "code=403")
+	}
+	theirs, ours := s.newJob(t, version), s.newJob(t, version)
+	for _, j := range []*job{theirs, ours} {
+		j.withEveryKind().asUser([]string{"create"}, []string{"create", "patch"})
+	}
+	expect(t, stock.submit(theirs), 0)
+	expect(t, ours.submit(), 0)
+	same(t, theirs.snapshot(), ours.snapshot())
+}
+
+func (s *site) compareClaimReuse(t *testing.T, stock *oracle, version string) {
+	theirs, ours := s.newJob(t, version).withExistingClaim(), s.newJob(t, version).withExistingClaim()
+	expect(t, stock.submit(theirs), 0)
+	expect(t, ours.submit(), 0)
+	same(t, theirs.snapshot(), ours.snapshot())
+}
