@@ -18,6 +18,10 @@ func TestClient(t *testing.T) {
 	t.Run("credentials", s.credentials)
 	t.Run("submission-ids", s.submissionIDs)
 	t.Run("without-spark", s.withoutSpark)
+	t.Run("dry-run", s.dryRun)
+	t.Run("needs-jvm", s.needsJVM)
+	t.Run("uploads-to-s3", s.uploadsToS3)
+	t.Run("uploads-to-hdfs", s.uploadsToHDFS)
 	t.Run("unknown-template-fields", s.unknownTemplateFields)
 
 	t.Run("fault-at-each-call", s.faultAtEachCall)

@@ -111,6 +111,7 @@ func (s *site) signalAtEachCall(t *testing.T) {
 			arrives bool
 		}{{"SIGKILL-before", syscall.SIGKILL, false}, {"SIGKILL-after", syscall.SIGKILL, true}, {"SIGTERM", syscall.SIGTERM, true}} {
 			t.Run(call+"/"+c.name, func(t *testing.T) {
+				t.Parallel()
 				j := s.newJob(t, lab.Newest()).withEveryKind()
 				reached, ended := make(chan struct{}), make(chan struct{})
 				drain := j.through(failing(call, 1, func(_ http.ResponseWriter, r *http.Request, server http.Handler) {

@@ -19,7 +19,7 @@ func (s *site) driverRuns(t *testing.T) {
 			j := s.newJob(t, version).set(`spark.my.setting= é \ a=b:#`, "~driverEnv.GREETING=hello")
 			j.app = []string{lab.Jar(t, lab.Spark(t, lab.Releases()[0])+"/jars/*", "testdata/Count.java"), "two words"}
 			j.options = append(j.options, "--class", "Count", "--files", numbers)
-			j.expectResult(`sum=42 master=local[2] argument=[two words] setting=[é \ a=b:#] variable=[hello]`)
+			j.expectResult(`sum=42 argument=[two words] setting=[é \ a=b:#] variable=[hello]`)
 		})
 	}
 	t.Run("python", func(t *testing.T) {

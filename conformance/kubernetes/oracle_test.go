@@ -17,15 +17,14 @@ type oracle struct {
 	served   int
 }
 
-// startOracle takes the directories to put before Spark's jars on the class path.
-func (s *site) startOracle(t *testing.T, version string, classpath ...string) *oracle {
+func (s *site) startOracle(t *testing.T, version string) *oracle {
 	t.Helper()
 	home := lab.Spark(t, version)
 	jar := lab.Jar(t, lab.Spark(t, lab.Releases()[0])+"/jars/*", "testdata/Oracle.java")
 	flags := []string{
 		"-Xmx512m", "--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
 		"-Djava.io.tmpdir=" + t.TempDir(), "-Djava.security.krb5.conf=" + s.dir + "/krb5.conf",
-		"-cp", strings.Join(append(classpath, jar, home+"/jars/*"), ":"), "Oracle",
+		"-cp", jar + ":" + home + "/jars/*", "Oracle",
 	}
 	cmd := lab.Command(lab.Vars(t, home), "java", slices.Concat(lab.QuickJVM, flags)...)
 	cmd.Dir = s.dir

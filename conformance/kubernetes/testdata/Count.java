@@ -11,8 +11,8 @@ public class Count {
       int sum = spark.parallelize(Files.readAllLines(Path.of(SparkFiles.get("numbers.txt"))), 2)
           .map(Integer::parseInt)
           .reduce(Integer::sum);
-      System.out.printf("sum=%d master=%s argument=[%s] setting=[%s] variable=[%s]%n",
-          sum, spark.master(), args[0], spark.getConf().get("spark.my.setting"), System.getenv("GREETING"));
+      System.out.printf("sum=%d argument=[%s] setting=[%s] variable=[%s]%n",
+          sum, args[0], spark.getConf().get("spark.my.setting"), System.getenv("GREETING"));
     }
   }
 }

@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"context"
 	"fmt"
+	"net/http"
 
 	"golang.org/x/sync/errgroup"
 
@@ -99,10 +100,15 @@ func (t *transaction) create(ctx context.Context, i int) error {
 	return err
 }
 
-// labelledOurs reads an object with an empty patch: stock needs no right to get it.
+// labelledOurs may have to read the object with an empty patch, since stock
+// needs no right to get it.
 func (t *transaction) labelledOurs(ctx context.Context, object manifest.Object) bool {
 	var stored struct{ Metadata metadata }
-	err := t.api.Patch(context.WithoutCancel(ctx), refTo(object), struct{}{}, &stored)
+	ctx = context.WithoutCancel(ctx)
+	err := t.api.Get(ctx, refTo(object), &stored)
+	if kubeapi.Of(err).Code == http.StatusForbidden {
+		err = t.api.Patch(ctx, refTo(object), struct{}{}, &stored)
+	}
 	return err == nil && stored.Metadata.Labels[manifest.AppIDLabel] == t.AppID
 }
 

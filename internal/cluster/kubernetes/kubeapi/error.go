@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -77,9 +78,17 @@ func (e *Error) Untrusted() bool {
 	return ok
 }
 
-// passing reports whether the same request may succeed later. Creations
-// conflict when they race for a ResourceQuota.
+// passing reports whether the same request may succeed later.
 func (e *Error) passing() bool {
-	return e.Code == 0 && !e.Untrusted() || e.Code == http.StatusTooManyRequests || e.Code >= http.StatusInternalServerError ||
-		e.Code == http.StatusConflict && e.Reason != AlreadyExists && e.method == http.MethodPost
+	switch e.Code {
+	case 0:
+		// Not so after a bad certificate, or a credential plugin that failed.
+		_, network := errors.AsType[net.Error](e.cause)
+		return e.Doubt || network || errors.Is(e.cause, io.EOF)
+	case http.StatusConflict:
+		// Creations conflict when they race for a ResourceQuota.
+		return e.Reason != AlreadyExists && e.method == http.MethodPost
+	default:
+		return e.Code == http.StatusTooManyRequests || e.Code >= http.StatusInternalServerError
+	}
 }

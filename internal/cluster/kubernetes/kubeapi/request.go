@@ -176,7 +176,7 @@ func (c *Client) roundTrip(request *http.Request) (response *http.Response, err 
 		return r.response, r.err
 	case <-request.Context().Done():
 		if err = request.Context().Err(); errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("no answer within %v", c.timeout)
+			err = fmt.Errorf("no answer within %v: %w", c.timeout, err)
 		}
 		return nil, err
 	}

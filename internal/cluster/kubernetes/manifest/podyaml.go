@@ -67,7 +67,7 @@ func (f fitter) fit(node *yaml.Node, t reflect.Type) error {
 			}
 		}
 	default:
-		fitScalar(node, t)
+		return fitScalar(node, t)
 	}
 	return nil
 }
@@ -92,6 +92,8 @@ func (f fitter) fitMapping(node *yaml.Node, t reflect.Type) error {
 		key, value := pairs[0], pairs[1]
 		var inner reflect.Type
 		switch {
+		case key.Kind != yaml.ScalarNode:
+			return fmt.Errorf("line %d: a key must be a single value", key.Line)
 		case key.ShortTag() != "!!merge":
 			key.Tag, inner = "!!str", typeAt(t, key.Value)
 		case value.Kind != yaml.SequenceNode:
@@ -104,15 +106,22 @@ func (f fitter) fitMapping(node *yaml.Node, t reflect.Type) error {
 	return nil
 }
 
-func fitScalar(node *yaml.Node, t reflect.Type) {
+func fitScalar(node *yaml.Node, t reflect.Type) error {
 	switch {
-	case t != nil && t.Kind() == reflect.String, node.ShortTag() == "!!timestamp":
+	case t == nil && node.ShortTag() != "!!timestamp":
+		return nil
+	case t == nil || t.Kind() == reflect.String:
 		node.Tag = "!!str"
-	case t != nil && t.Kind() == reflect.Bool:
+		return nil
+	case t.Kind() == reflect.Bool:
 		node.Tag = "!!bool"
-	case t != nil:
+	default:
 		node.Tag = "!!int"
 	}
+	if node.Decode(reflect.New(t).Interface()) != nil {
+		return fmt.Errorf("line %d: %q is not of the type %s", node.Line, node.Value, t.Kind())
+	}
+	return nil
 }
 
 // plainType follows pointers. It is nil for times, quantities and the like,

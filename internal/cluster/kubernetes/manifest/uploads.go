@@ -71,13 +71,14 @@ func (b *builder) dependencies() error {
 }
 
 // archiveURI keeps the alias, which stock drops from the other dependencies.
+// It also escapes the name and leaves out an empty authority.
 func archiveURI(target string, source uri.URI) string {
 	dir, name := filepath.Split(target)
 	escaped := uri.New("", "", name, false)
 	if source.HasFragment() {
 		escaped = escaped.WithFragment(source.Fragment())
 	}
-	return dir + escaped.String()
+	return strings.Replace(dir, ":///", ":/", 1) + escaped.String()
 }
 
 // upload plans the copy of a local resource and returns where it will be.

@@ -1,0 +1,99 @@
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/firesteel-spark/firesteel"
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+// BenchmarkKubernetes submits as the Spark operator does, without waiting. The
+// API server and etcd share the machine with the clients.
+func BenchmarkKubernetes(b *testing.B) {
+	k, home := lab.StartKubernetes(b), lab.Spark(b, lab.Newest())
+	vars := lab.Vars(b, home)
+	k.Configure(b, vars)
+	args := func(namespace string) []string {
+		return []string{
+			"--master", k.Master, "--deploy-mode", "cluster", "--class", "App",
+			"--conf", "spark.kubernetes.namespace=" + k.Namespace(b, namespace),
+			"--conf", "spark.kubernetes.container.image=spark",
+			"--conf", "spark.kubernetes.submission.waitAppCompletion=false",
+			"local:///opt/app.jar",
+		}
+	}
+	command := func(bin string, args []string) func() *exec.Cmd {
+		return func() *exec.Cmd { return lab.Command(vars, filepath.Join(bin, "spark-submit"), args...) }
+	}
+	stockBin, ourBin := filepath.Join(home, "bin"), lab.Bin(b)
+
+	const inARow = 1000
+	ours := Repeat(b, inARow, command(ourBin, args("row")))
+	Compare(Comparison{Work: "Kubernetes submit", Stock: Repeat(b, 3, command(stockBin, args("stock"))), Ours: ours, WallTarget: 100, PeakTarget: 8})
+	whole := wholeSubmissions(b, k, "row")
+	Note(Figure{What: "Kubernetes submissions that are whole, of 1,000 in a row", Value: fmt.Sprint(whole), Target: "all", Met: whole == inARow})
+
+	run := func(command func() *exec.Cmd) func() error { return func() error { return command().Run() } }
+	request := firesteel.Request{Args: args("api"), Env: vars.List(), Dir: b.TempDir()}
+	for _, c := range []struct {
+		who, namespace string
+		count          int
+		submit         func() error
+	}{
+		{"stock", "stock-8", 8, run(command(stockBin, args("stock-8")))},
+		{"our command", "ours-8", 400, run(command(ourBin, args("ours-8")))},
+		{"the Go API", "api", 400, func() error {
+			submission, err := firesteel.Submit(b.Context(), request)
+			if err == nil {
+				submission.Close()
+			}
+			return err
+		}},
+	} {
+		rate := perMinute(b, c.count, c.submit)
+		if whole := wholeSubmissions(b, k, c.namespace); whole != c.count {
+			b.Fatalf("%s: %d of %d submissions are whole", c.who, whole, c.count)
+		}
+		Note(Figure{What: "Kubernetes submissions a minute, 8 in parallel: " + c.who, Value: fmt.Sprintf("%.0f", rate)})
+	}
+}
+
+func perMinute(b *testing.B, count int, submit func() error) float64 {
+	var group errgroup.Group
+	group.SetLimit(8)
+	start := time.Now()
+	for range count {
+		group.Go(submit)
+	}
+	if err := group.Wait(); err != nil {
+		b.Fatal(err)
+	}
+	return float64(count) / time.Since(start).Minutes()
+}
+
+// wholeSubmissions counts the pods that own a ConfigMap and a Service.
+func wholeSubmissions(b *testing.B, k *lab.Kubernetes, namespace string) int {
+	owned := map[string]int{}
+	for _, resource := range []string{"configmaps", "services"} {
+		var list struct {
+			Items []struct {
+				Metadata struct{ OwnerReferences []struct{ Name string } }
+			}
+		}
+		k.Do(b, http.MethodGet, "/api/v1/namespaces/"+namespace+"/"+resource, nil, &list)
+		for _, item := range list.Items {
+			for _, owner := range item.Metadata.OwnerReferences {
+				owned[owner.Name]++
+			}
+		}
+	}
+	return len(slices.DeleteFunc(k.Pods(b, namespace), func(pod string) bool { return owned[pod] != 2 }))
+}

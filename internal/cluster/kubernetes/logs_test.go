@@ -1,0 +1,59 @@
+package kubernetes
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+)
+
+// TestEachLogLineIsCopiedOnce reads a growing log as a kubelet serves it, with
+// equal times, times out of order, and a last line that is still being written.
+func TestEachLogLineIsCopiedOnce(t *testing.T) {
+	type line struct {
+		at   time.Time
+		text string
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		var cursor logCursor
+		var log []line
+		var got, want strings.Builder
+		now := time.Date(2025, 1, 2, 3, 4, 5, 0, time.UTC)
+		for poll := range 10 {
+			for range random.IntN(5) {
+				now = now.Add(time.Duration(random.IntN(3)) * 300 * time.Millisecond)
+				skew := min(time.Duration(random.IntN(2))*time.Millisecond, now.Sub(now.Truncate(time.Second)))
+				log = append(log, line{now.Add(-skew), fmt.Sprintf("line %d\n", len(log))})
+				want.WriteString(log[len(log)-1].text)
+			}
+			var served string
+			for _, l := range log {
+				if !l.at.Before(cursor.newest.Truncate(time.Second)) {
+					served += l.at.Format(time.RFC3339Nano) + " " + l.text
+				}
+			}
+			served += now.Format(time.RFC3339Nano) + " unfinished"
+			if err := cursor.copy(&got, strings.NewReader(served), poll == 9); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if want.WriteString("unfinished\n"); got.String() != want.String() {
+			t.Fatalf("copied:\n%swant:\n%s", &got, &want)
+		}
+	}
+}
+
+func TestRotatedLogLosesNothing(t *testing.T) {
+	var cursor logCursor
+	var got strings.Builder
+	for _, served := range []string{"2025-01-02T03:04:05.1Z a\n2025-01-02T03:04:05.2Z b\n", "2025-01-02T03:04:05.3Z c\n"} {
+		if err := cursor.copy(&got, strings.NewReader(served), false); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got.String() != "a\nb\nc\n" {
+		t.Errorf("copied %q", &got)
+	}
+}

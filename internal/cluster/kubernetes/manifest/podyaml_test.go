@@ -1,0 +1,79 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+const sample = `metadata:
+  labels: &labels {version: 1.10, 7: no}
+  annotations: {<<: *labels, size: &size 8080}
+spec:
+  containers:
+    - ports: [{containerPort: *size}]
+      args:
+        - |
+          two
+          lines
+`
+
+func TestTemplateAsPeopleSaveIt(t *testing.T) {
+	const want = `{"metadata":{"annotations":{"7":"no","size":"8080","version":"1.10"},"labels":{"7":"no","version":"1.10"}},` +
+		`"spec":{"containers":[{"args":["two\nlines\n"],"ports":[{"containerPort":8080}]}]}}`
+	utf16 := "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00"
+	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), "\n\n---\n" + sample + "\n\n", utf16} {
+		pod, err := parsePod([]byte(text))
+		if got, _ := json.Marshal(pod); err != nil || string(got) != want {
+			t.Errorf("%q:\ngot %s, %v", text, got, err)
+		}
+	}
+}
+
+func TestBadTemplates(t *testing.T) {
+	laughs, wide := "a0: &a0 [x, x]\n", "spec:\n"
+	for i := range 40 {
+		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for i := range maxKeys + 1 {
+		wide += fmt.Sprintf("  k%d: 1\n", i)
+	}
+	for text, want := range map[string]string{
+		"":                                      "empty",
+		"- a":                                   "line 1: expected a mapping, found a list",
+		"metadata: {}":                          "no spec",
+		"kind: Job\nspec: {}":                   "its kind is Job",
+		"spec:\n  containers:\n    name: a":     "line 3: expected a list, found a mapping",
+		"spec:\n\tcontainers: []":               "line 2",
+		"spec:\n  priority: high":               "line 2",
+		"spec:\n  hostPID: maybe":               "line 2",
+		"spec: {}\nspec: {}":                    "already defined",
+		"spec: &a {affinity: *a}":               "contains itself",
+		laughs:                                  "excessive aliasing",
+		wide:                                    "more than 2000 keys",
+		"spec: " + strings.Repeat("[", 100_000): "depth",
+	} {
+		if _, err := parsePod([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestDamagedTemplateIsAnErrorOrAPod(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		text := []byte(sample)
+		for range 1 + random.IntN(3) {
+			text[random.IntN(len(text))] = " \n:-[]{}&*!?~1"[random.IntN(14)]
+		}
+		pod, err := parsePod(text)
+		if err != nil {
+			continue
+		}
+		if _, err := json.Marshal(pod); err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+	}
+}
