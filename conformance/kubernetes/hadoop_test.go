@@ -61,7 +61,6 @@ func (s *site) uploadsToHDFS(t *testing.T) {
 	newJob := func(version string) *job {
 		j := s.newJob(t, version)
 		j.vars["HADOOP_CONF_DIR"], j.vars["KRB5_CONFIG"], j.vars["KRB5CCNAME"] = h.ConfDir, h.KDC.Conf, filepath.Join(t.TempDir(), "no-tickets")
-		j.vars["SPARK_SUBMIT_OPTS"] = "-Djava.security.krb5.conf=" + h.KDC.Conf
 		return j
 	}
 	uploading := func(version string) *job {
@@ -97,7 +96,7 @@ func (s *site) uploadsToHDFS(t *testing.T) {
 // submitWithStock runs Spark's own script, which puts HADOOP_CONF_DIR on the class path.
 func (j *job) submitWithStock() lab.Result {
 	vars := maps.Clone(j.vars)
-	vars["SPARK_SUBMIT_OPTS"] += " " + strings.Join(lab.QuickJVM, " ")
+	vars["SPARK_SUBMIT_OPTS"] = "-Djava.security.krb5.conf=" + vars["KRB5_CONFIG"] + " " + strings.Join(lab.QuickJVM, " ")
 	cmd := lab.Command(vars, vars["SPARK_HOME"]+"/bin/spark-submit", j.submitArgs()...)
 	cmd.Dir = j.dir
 	return lab.Run(j.t, cmd)

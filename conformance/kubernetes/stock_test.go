@@ -192,7 +192,7 @@ func (s *site) compareConflict(t *testing.T, stock *oracle, version string) {
 // compareRights shows that stock needs each right that Firesteel is given here.
 func (s *site) compareRights(t *testing.T, stock *oracle, version string) {
 	for _, dependents := range [][]string{{"create"}, {"patch"}} {
-		expect(t, stock.submit(s.newJob(t, version).asUser([]string{"create", "delete"}, dependents)), 1, "code=403")
+		expect(t, stock.submit(s.newJob(t, version).asUser([]string{"create", "delete"}, dependents)), 1, "is forbidden")
 	}
 	theirs, ours := s.newJob(t, version), s.newJob(t, version)
 	for _, j := range []*job{theirs, ours} {

@@ -4,6 +4,12 @@ package release
 var (
 	// KubeconfigList reads every file that KUBECONFIG names, not only the first.
 	KubeconfigList = since("4.0.0")
+	// PodKillSaysNotFound says so when --kill names a pod that does not exist.
+	PodKillSaysNotFound = since("4.0.0")
+	// PodLegacyClaims makes claims ReadWriteOnce by default.
+	PodLegacyClaims = until("4.0.0")
+	// PodDecimalModes reads 0440 in a pod template as 440, not as octal.
+	PodDecimalModes = until("4.0.0")
 	// PodLabelIDs replaces {{APP_ID}} in the driver's labels.
 	PodLabelIDs = since("4.0.0")
 	// PodMinOverhead reads spark.driver.minMemoryOverhead.

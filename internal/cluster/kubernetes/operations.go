@@ -13,6 +13,7 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
+	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
 // parallelKills bounds the deletions in flight for a glob.
@@ -52,10 +53,10 @@ func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) 
 		if isGlob(id) {
 			c.Log.Printf("Deleting driver pod: %s.", p.Metadata.Name)
 		}
-		if p.deleted {
-			c.Log.Printf(noSuchPod)
-		} else {
+		if !p.deleted {
 			group.Go(func() error { return c.deletePod(ctx, p, c.grace) })
+		} else if release.PodKillSaysNotFound.In(c.Host.Version) {
+			c.Log.Printf(noSuchPod)
 		}
 		statuses = append(statuses, p.status())
 	}

@@ -18,7 +18,7 @@ func (b *builder) claim(v volume, name string) error {
 		return err
 	}
 	mode := corev1.ReadWriteOncePod
-	if b.conf.Bool("spark.kubernetes.legacy.useReadWriteOnceAccessMode", false) {
+	if b.conf.Bool("spark.kubernetes.legacy.useReadWriteOnceAccessMode", b.has(release.PodLegacyClaims)) {
 		mode = corev1.ReadWriteOnce
 	}
 	claim := corev1.PersistentVolumeClaim{Spec: corev1.PersistentVolumeClaimSpec{

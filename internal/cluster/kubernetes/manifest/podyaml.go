@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 )
 
-// parsePod reads a pod in YAML or JSON.
-func parsePod(content []byte) (map[string]any, error) {
+// parsePod reads a pod in YAML or JSON. With decimal, a leading zero means nothing.
+func parsePod(content []byte, decimal bool) (map[string]any, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(content, &document); err != nil {
 		return nil, err
@@ -21,7 +22,7 @@ func parsePod(content []byte) (map[string]any, error) {
 		return nil, errors.New("the file is empty")
 	}
 	root := document.Content[0]
-	if err := (fitter{}).fit(root, reflect.TypeFor[corev1.Pod]()); err != nil {
+	if err := (fitter{decimal, map[*yaml.Node]bool{}}).fit(root, reflect.TypeFor[corev1.Pod]()); err != nil {
 		return nil, err
 	}
 	var pod map[string]any
@@ -39,8 +40,12 @@ func parsePod(content []byte) (map[string]any, error) {
 
 // A fitter gives each scalar the type that the API wants in its place. Stock
 // does so, and templates rely on it with `value: 1` or `containerPort: "80"`,
-// which the server would refuse. It remembers the anchors that it has been through.
-type fitter map[*yaml.Node]bool
+// which the server would refuse.
+type fitter struct {
+	decimal bool
+	// fitted are the anchors that it has been through.
+	fitted map[*yaml.Node]bool
+}
 
 // fit takes a nil type for a field that the API types do not have.
 func (f fitter) fit(node *yaml.Node, t reflect.Type) error {
@@ -67,17 +72,17 @@ func (f fitter) fit(node *yaml.Node, t reflect.Type) error {
 			}
 		}
 	default:
-		return fitScalar(node, t)
+		return f.fitScalar(node, t)
 	}
 	return nil
 }
 
 // fitAnchor fits what was defined in a place without a type, once.
 func (f fitter) fitAnchor(node *yaml.Node, t reflect.Type) error {
-	if t == nil || f[node] {
+	if t == nil || f.fitted[node] {
 		return nil
 	}
-	f[node] = true
+	f.fitted[node] = true
 	return f.fit(node, t)
 }
 
@@ -106,7 +111,7 @@ func (f fitter) fitMapping(node *yaml.Node, t reflect.Type) error {
 	return nil
 }
 
-func fitScalar(node *yaml.Node, t reflect.Type) error {
+func (f fitter) fitScalar(node *yaml.Node, t reflect.Type) error {
 	switch {
 	case t == nil && node.ShortTag() != "!!timestamp":
 		return nil
@@ -117,6 +122,9 @@ func fitScalar(node *yaml.Node, t reflect.Type) error {
 		node.Tag = "!!bool"
 	default:
 		node.Tag = "!!int"
+		if n, err := strconv.Atoi(node.Value); err == nil && f.decimal {
+			node.Value = strconv.Itoa(n)
+		}
 	}
 	if node.Decode(reflect.New(t).Interface()) != nil {
 		return fmt.Errorf("line %d: %q is not of the type %s", node.Line, node.Value, t.Kind())

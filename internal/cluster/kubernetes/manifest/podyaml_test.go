@@ -25,7 +25,7 @@ func TestTemplateAsPeopleSaveIt(t *testing.T) {
 		`"spec":{"containers":[{"args":["two\nlines\n"],"ports":[{"containerPort":8080}]}]}}`
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00"
 	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), "\n\n---\n" + sample + "\n\n", utf16} {
-		pod, err := parsePod([]byte(text))
+		pod, err := parsePod([]byte(text), false)
 		if got, _ := json.Marshal(pod); err != nil || string(got) != want {
 			t.Errorf("%q:\ngot %s, %v", text, got, err)
 		}
@@ -55,7 +55,7 @@ func TestBadTemplates(t *testing.T) {
 		wide:                                    "more than 2000 keys",
 		"spec: " + strings.Repeat("[", 100_000): "depth",
 	} {
-		if _, err := parsePod([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parsePod([]byte(text), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)
 		}
 	}
@@ -68,7 +68,7 @@ func TestDamagedTemplateIsAnErrorOrAPod(t *testing.T) {
 		for range 1 + random.IntN(3) {
 			text[random.IntN(len(text))] = " \n:-[]{}&*!?~1"[random.IntN(14)]
 		}
-		pod, err := parsePod(text)
+		pod, err := parsePod(text, false)
 		if err != nil {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/uri"
 )
 
@@ -40,7 +41,7 @@ func (b *builder) loadTemplate() error {
 	path, _ := TemplatePath(b.Host.Dir, name)
 	content, err := b.readFile(path)
 	if err == nil {
-		b.template.pod, err = parsePod(content)
+		b.template.pod, err = parsePod(content, b.has(release.PodDecimalModes))
 	}
 	if err != nil {
 		return fmt.Errorf("Could not load pod from template file. %s: %w", path, err)
