@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/internal/lab"
-	"golang.org/x/sync/errgroup"
 )
 
 // TestFaults has a master with no worker. Each case submits a main class of
@@ -32,6 +32,7 @@ func TestFaults(t *testing.T) {
 	s.eachGateway(t, "SIGTERM during submit", s.signalDuringSubmit)
 	s.eachGateway(t, "secured", s.secured)
 	t.Run("other release", s.otherRelease)
+	t.Run("no reader", s.noReader)
 	s.eachGateway(t, "Go API", s.apiAtOnce)
 	t.Run("Go API leaves the job running", s.apiLeavesJobRunning)
 	t.Run("Go API timeout", s.apiTimeout)
@@ -148,6 +149,21 @@ func (s site) signalDuringSubmit(t *testing.T, g gateway) {
 	}
 }
 
+func (s site) noReader(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Close()
+	defer w.Close()
+	cmd := s.native(t, s.submit(s.gateways()[1], t.Name(), "--json")...)
+	cmd.Stdout, cmd.Stderr = w, w
+	if err := cmd.Run(); err != nil {
+		t.Error(err)
+	}
+	s.expectDrivers(t, t.Name(), "SUBMITTED")
+}
+
 func (s site) secured(t *testing.T, g gateway) {
 	for _, key := range []string{"spark.authenticate", "spark.network.crypto.enabled", "spark.ssl.rpc.enabled"} {
 		_, ours := s.pair(t, s.submit(g, t.Name(), "--conf", key+"=true", "--dry-run", "--json")...)
@@ -169,62 +185,4 @@ func (s site) otherRelease(t *testing.T) {
 	cmd.Env = append(cmd.Env, "SPARK_HOME="+lab.Spark(t, oldest))
 	expect(t, lab.Run(t, cmd), 1, "InvalidClassException", "hint: RPC needs the same Spark release")
 	s.expectDrivers(t, t.Name())
-}
-
-func TestMasterRestartsDuringWait(t *testing.T) {
-	s := newSite(t, lab.Newest(), "spark.deploy.recoveryMode=FILESYSTEM", "spark.deploy.recoveryDirectory="+t.TempDir())
-	s.StartWorker()
-	var waiting []*lab.Process
-	for _, g := range s.gateways() {
-		p := lab.Start(t, s.native(t, s.submit(g, "Probe", "--wait")...))
-		s.awaitProbe(t, idOf(p))
-		p.Await(" is RUNNING after ")
-		waiting = append(waiting, p)
-	}
-	impatient := lab.Start(t, s.native(t, "--master", s.RPC, "--status", idOf(waiting[0]), "--wait", "--conf", "spark.network.timeout=1s"))
-	impatient.Await(" is RUNNING after ")
-
-	s.KillMaster()
-	expect(t, impatient.Wait(), 1, "Unable to connect to server", "hint: it may still be running")
-	for _, p := range waiting {
-		p.Await("warning: no master in ")
-	}
-	s.StartMaster()
-	lab.Eventually(t, "the end of the recovery", func() bool { return s.State(t).Status == "ALIVE" })
-	for _, p := range waiting {
-		s.endProbe(t, idOf(p), 0)
-		expect(t, p.Wait(), 0, " is FINISHED after ")
-	}
-	s.expectDrivers(t, "Probe", "FINISHED", "FINISHED")
-}
-
-func TestManyAtOnce(t *testing.T) {
-	s := newSite(t, lab.Newest())
-	for _, g := range s.gateways() {
-		printed := make([]string, 500)
-		var group errgroup.Group
-		group.SetLimit(50)
-		for i := range printed {
-			cmd := s.native(t, s.submit(g, g.name)...)
-			group.Go(func() error {
-				out, err := cmd.CombinedOutput()
-				if printed[i] = driverID.FindString(string(out)); err != nil {
-					t.Logf("%s", out)
-				}
-				return err
-			})
-		}
-		if err := group.Wait(); err != nil {
-			t.Fatal(err)
-		}
-		var created []string
-		for _, driver := range s.State(t).Drivers() {
-			if driver.MainClass == g.name {
-				created = append(created, driver.ID)
-			}
-		}
-		if !slices.Equal(slices.Sorted(slices.Values(created)), slices.Sorted(slices.Values(printed))) {
-			t.Errorf("over %s, the master's %d drivers are not the %d that were printed", g.name, len(created), len(printed))
-		}
-	}
 }

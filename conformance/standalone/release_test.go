@@ -25,6 +25,9 @@ func TestRelease(t *testing.T) {
 				s.clientMode(t)
 				s.sameEndAsStock(t)
 			}
+			if version == lab.Newest() {
+				t.Run("same driver as stock, with the whole environment", s.sameWholeEnvironment)
+			}
 		})
 	}
 }

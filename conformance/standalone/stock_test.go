@@ -24,7 +24,15 @@ type trace struct {
 	Log, Request, Driver []string
 }
 
-func (s site) sameDriverAsStock(t *testing.T, g gateway) {
+func (s site) sameDriverAsStock(t *testing.T, g gateway) { s.sameDriver(t, g) }
+
+// sameWholeEnvironment covers the releases that filter it by default.
+func (s site) sameWholeEnvironment(t *testing.T) {
+	t.Parallel()
+	s.sameDriver(t, s.gateways()[0], "--conf", "spark.standalone.submit.filterEnvironment=false")
+}
+
+func (s site) sameDriver(t *testing.T, g gateway, more ...string) {
 	flags := []string{
 		"--supervise", "--driver-memory", "600m", "--driver-cores", "2", "--name", `a "name" é😀`,
 		"--driver-class-path", "/a::/b c:", "--driver-library-path", "/l:/m",
@@ -37,11 +45,15 @@ func (s site) sameDriverAsStock(t *testing.T, g gateway) {
 	// One relay for each, as the same port could not tell them apart.
 	stockRelay, ourRelay := newRelay(t, g.master, nil), newRelay(t, g.master, nil)
 	args := func(r *relay) []string {
-		return append(s.submit(g.at(r.master), "Probe", flags...), "", "two words", "--wait", "é😀\n")
+		return append(s.submit(g.at(r.master), "Probe", slices.Concat(flags, more)...), "", "two words", "--wait", "é😀\n")
 	}
 	stock, ours := s.pair(t, args(stockRelay)...)
 	ours.Args = slices.Concat(ours.Args[:1], []string{"--route", "native"}, args(ourRelay))
-	if diff := cmp.Diff(s.trace(t, g, stockRelay, stock), s.trace(t, g, ourRelay, ours)); diff != "" {
+	want := s.trace(t, g, stockRelay, stock)
+	if len(want.Log) < 4 || len(want.Request) < 5 || !slices.Contains(want.Driver, "variable SPARK_EXTRA=é 😀") {
+		t.Fatalf("stock left too little to compare with: %.2000s", fmt.Sprint(want))
+	}
+	if diff := cmp.Diff(want, s.trace(t, g, ourRelay, ours)); diff != "" {
 		t.Errorf("-stock +ours:\n%s", diff)
 	}
 }

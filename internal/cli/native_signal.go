@@ -26,6 +26,9 @@ func untilSignal() (ctx context.Context, stop func()) {
 			signal.Notify(signals, sig)
 		}
 	}
+	// As in a JVM, a reader that has gone makes writes fail, and ends nothing.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	go func() {
 		select {
 		case sig := <-signals:
@@ -36,6 +39,7 @@ func untilSignal() (ctx context.Context, stop func()) {
 	}()
 	return ctx, func() {
 		signal.Stop(signals)
+		signal.Stop(brokenPipes)
 		cancel(nil)
 	}
 }

@@ -49,7 +49,7 @@ func New(target cluster.Target) (cluster.Client, error) {
 		Target: target,
 		codec:  newCodec(target.Host),
 		// As in Java, the proxy variables of the environment do not count.
-		http:     &http.Transport{DisableCompression: true},
+		http:     &http.Transport{DisableCompression: true, DialContext: connectTCP},
 		timeout:  conf.Duration(askTimeoutKey, 10*time.Second, time.Second),
 		patience: conf.Duration("spark.network.timeout", 5*time.Minute, time.Second),
 	}

@@ -51,12 +51,18 @@ type connection struct {
 	receiver []byte
 }
 
+// connectTCP has a limit of its own, so that a long spark.rpc.askTimeout does
+// not hold up the step from a host that is down to the next master.
+func connectTCP(ctx context.Context, network, address string) (net.Conn, error) {
+	return (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, address)
+}
+
 func dial(ctx context.Context, host, port string) (*connection, error) {
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil {
 		return nil, errors.New("the master URL has no valid port")
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(host, port))
+	conn, err := connectTCP(ctx, "tcp", net.JoinHostPort(host, port))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,44 @@
+package standalone_test
+
+import (
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+func TestMasterRestartsDuringWait(t *testing.T) {
+	s := newSite(t, lab.Newest(), "spark.deploy.recoveryMode=FILESYSTEM", "spark.deploy.recoveryDirectory="+t.TempDir())
+	worker := s.StartWorker()
+	var waiting []*lab.Process
+	for _, g := range s.gateways() {
+		p := lab.Start(t, s.native(t, s.submit(g, "Probe", "--wait")...))
+		s.awaitProbe(t, idOf(p))
+		p.Await(" is RUNNING after ")
+		waiting = append(waiting, p)
+	}
+	impatient := lab.Start(t, s.native(t, "--master", s.RPC, "--status", idOf(waiting[0]), "--wait", "--conf", "spark.network.timeout=1s"))
+	impatient.Await(" is RUNNING after ")
+
+	s.KillMaster()
+	expect(t, impatient.Wait(), 1, "Unable to connect to server", "hint: it may still be running")
+	for _, p := range waiting {
+		p.Await("warning: no master in ")
+	}
+	s.StartMaster()
+	lab.Eventually(t, "the end of the recovery", func() bool { return s.State(t).Status == "ALIVE" })
+	for _, p := range waiting {
+		s.endProbe(t, idOf(p), 0)
+		expect(t, p.Wait(), 0, " is FINISHED after ")
+	}
+	s.expectDrivers(t, "Probe", "FINISHED", "FINISHED")
+
+	t.Run("and then the worker is lost", func(t *testing.T) {
+		plain := lab.Start(t, s.native(t, s.submit(s.gateways()[0], "Probe", "--wait")...))
+		supervised := lab.Start(t, s.native(t, s.submit(s.gateways()[0], "Probe", "--wait", "--supervise")...))
+		plain.Await(" is RUNNING after ")
+		supervised.Await(" is RUNNING after ")
+		worker.Kill()
+		expect(t, plain.Wait(), 1, " ended as ERROR: the master lost it")
+		expect(t, supervised.Wait(), 1, " ended as RELAUNCHING: its worker was lost")
+	})
+}
