@@ -2,6 +2,7 @@ package env
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -30,7 +31,9 @@ func (h *Host) LookPath(name string) (string, error) {
 
 // Java returns the java program that stock would run.
 func (h *Host) Java() (string, error) {
-	if home := h.Vars["JAVA_HOME"]; home != "" {
+	if home := h.Vars["JAVA_HOME"]; strings.Contains(home, "\r") {
+		return "", fmt.Errorf("JAVA_HOME holds a carriage return: %q", home)
+	} else if home != "" {
 		return home + "/bin/java", nil
 	}
 	java, err := h.LookPath("java")

@@ -41,9 +41,9 @@ func (f *finder) strayWords() {
 	atComma := strings.HasSuffix(last.Value, ",") || strings.HasPrefix(resource, ",")
 	// An argument that an option of the job introduces is the job's own.
 	bareLater := later == 0 || !strings.HasPrefix(f.AppArgs[later-1], "-")
-	sameKind := path.Ext(resource) == path.Ext(last.Value) && bareLater
+	sameKind := path.Ext(resource) == path.Ext(last.Value)
 	switch list := slices.Contains(listFlags, last.Name); {
-	case list && (atComma || sameKind || !isApplication(resource)), last.IsConf && atComma:
+	case bareLater && (list && sameKind || atComma), list && !isApplication(resource):
 		f.hint("the value of %s ends at the first space, so %s is run in place of %s: join the items with commas and no spaces",
 			last.Name, resource, f.AppArgs[later])
 	case !isApplication(resource) && !last.Switch && bareLater && !strings.ContainsAny(resource, "/"):
