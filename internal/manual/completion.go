@@ -106,6 +106,7 @@ func bashLine(flag args.FlagInfo, v value) string {
 }
 
 func zshLine(flag args.FlagInfo, v value) string {
+	escape := strings.NewReplacer("[", `\[`, "]", `\]`, ":", `\:`).Replace
 	action := " "
 	switch {
 	case v.list:
@@ -113,9 +114,9 @@ func zshLine(flag args.FlagInfo, v value) string {
 	case v.files:
 		action = "_files"
 	case v.words != nil:
-		action = "{_spark_submit_words " + strings.Join(v.words, " ") + "}"
+		action = "{_spark_submit_words " + escape(strings.Join(v.words, " ")) + "}"
 	}
-	help := "[" + strings.NewReplacer("[", `\[`, "]", `\]`, ":", `\:`).Replace(flag.Help) + "]"
+	help := "[" + escape(flag.Help) + "]"
 	var specs []string
 	for _, name := range spellings(flag) {
 		if strings.HasSuffix(flag.Help, "Repeatable.") {

@@ -1,0 +1,23 @@
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaSparkContext;
+
+/** Does what each argument says, in order. */
+public class Job {
+  public static void main(String[] args) throws Exception {
+    JavaSparkContext spark = null;
+    for (String step : args) {
+      switch (step) {
+        case "start" -> spark = new JavaSparkContext(new SparkConf());
+        case "stop" -> spark.stop();
+        case "serve" -> {
+          while (!spark.sc().isStopped()) {
+            Thread.sleep(100);
+          }
+        }
+        case "sleep" -> Thread.sleep(600_000);
+        case "fail" -> throw new IllegalStateException("the job fails");
+        default -> System.out.println(step);
+      }
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package release
+
+import (
+	"crypto/sha256"
+	"debug/elf"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+// TestSnapshot builds only this machine's target, since each takes minutes.
+func TestSnapshot(t *testing.T) {
+	goreleaser := filepath.Join(lab.Conda(t, "goreleaser-2.11.2", "--no-deps", "goreleaser=2.11.2"), "goreleaser")
+	source, dist := clone(t), t.TempDir()
+	tool(t, source, goreleaser, "check")
+	target := runtime.GOOS + "_" + runtime.GOARCH
+	config := lab.ReadFile(t, source+"/goreleaser.yaml")
+	config = regexp.MustCompile(`targets: \[.*`+target+`.*\]`).ReplaceAllString(config, "targets: ["+target+"]") + "dist: " + dist + "\n"
+	tool(t, source, goreleaser, "release", "--snapshot", "--config", lab.WriteFile(t, filepath.Join(t.TempDir(), "goreleaser.yaml"), config))
+	must(t, os.RemoveAll(source))
+
+	// artifact returns the one file that matches, after checking its checksum.
+	artifact := func(t *testing.T, pattern string) string {
+		path := only(t, filepath.Join(dist, pattern))
+		expect(t, lab.ReadFile(t, dist+"/checksums.txt"), fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(lab.ReadFile(t, path))), filepath.Base(path)))
+		return path
+	}
+	unpacked := t.TempDir()
+	tool(t, unpacked, "tar", "xzf", artifact(t, "*.tar.gz"))
+	top := only(t, unpacked+"/*")
+	files := []string{
+		"bin/spark-submit", "bin/spark-class", "share/man/man1/spark-submit.1.gz", "share/man/man1/spark-class.1.gz",
+		"share/bash-completion/completions/spark-submit", "share/fish/vendor_completions.d/spark-submit.fish",
+	}
+
+	t.Run("archive", func(t *testing.T) {
+		for _, name := range append(files, "share/zsh/site-functions/_spark-submit", "LICENSE", "docs/switching.md") {
+			only(t, filepath.Join(top, name))
+		}
+		runExample(t, top+"/bin/spark-submit", top+"/examples/pi.py")
+	})
+	t.Run("man pages", func(t *testing.T) {
+		mandoc, pages := lab.Need(t, "mandoc", "install mandoc"), top+"/share/man/man1"
+		tool(t, pages, mandoc, "-T", "lint", "-W", "warning", "spark-submit.1.gz", "spark-class.1.gz")
+		text := regexp.MustCompile(".\b").ReplaceAllString(tool(t, pages, mandoc, "-T", "ascii", "spark-submit.1.gz"), "")
+		for _, flag := range args.Flags() {
+			expect(t, text, "--"+flag.Name, flag.Key)
+		}
+	})
+	if runtime.GOOS != "linux" {
+		return
+	}
+	t.Run("static", func(t *testing.T) {
+		for _, name := range files[:2] {
+			program, err := elf.Open(filepath.Join(top, name))
+			must(t, err)
+			defer program.Close()
+			if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+				t.Errorf("%s needs a dynamic loader", name)
+			}
+		}
+	})
+	for format, c := range map[string]struct{ tool, flag, zsh string }{
+		"deb": {"dpkg-deb", "--contents", "share/zsh/vendor-completions/_spark-submit"},
+		"rpm": {"rpm", "-qlp", "share/zsh/site-functions/_spark-submit"},
+	} {
+		t.Run(format, func(t *testing.T) {
+			list := tool(t, dist, lab.Need(t, c.tool, "install "+c.tool), c.flag, artifact(t, "*."+format))
+			for _, name := range append(files, c.zsh) {
+				expect(t, list, "/usr/"+name+"\n")
+			}
+		})
+	}
+}
+
+func only(t *testing.T, pattern string) string {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
+	if len(paths) != 1 {
+		t.Fatalf("%s matches %q, %v", pattern, paths, err)
+	}
+	return paths[0]
+}
