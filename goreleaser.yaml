@@ -15,7 +15,8 @@ builds:
     binary: bin/spark-submit
     main: ./cmd/spark-submit
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
-    flags: [-trimpath]
+    # --doctor reads the release of an installed copy from the stamp.
+    flags: [-trimpath, -buildvcs=true]
     ldflags: ["-s -w -X github.com/firesteel-spark/firesteel/internal/cli.version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *program

@@ -77,7 +77,7 @@ func runExample(t *testing.T, program, example string) {
 
 func TestGoInstall(t *testing.T) {
 	source, bin := clone(t), t.TempDir()
-	tool(t, source, "env", "GOBIN="+bin, "go", "install", "./cmd/...")
+	tool(t, source, "env", "GOBIN="+bin, "go", "install", "-buildvcs=true", "./cmd/...")
 	example := lab.WriteFile(t, filepath.Join(t.TempDir(), "pi.py"), lab.ReadFile(t, source+"/examples/pi.py"))
 	must(t, os.RemoveAll(source))
 	runExample(t, bin+"/spark-submit", example)
