@@ -100,11 +100,11 @@ func generate(t *testing.T, seed uint64) query {
 	}
 	packages := []string{"g:m0:" + g.version()}
 	for g.chance(65) {
-		packages = append(packages, g.module(0)+":"+strings.ReplaceAll(g.version(), ",", ""))
+		packages = append(packages, g.module(0)+":"+g.version())
 	}
 	for i, p := range packages {
-		// A comma would split the list.
-		if strings.ContainsAny(p, "[(") {
+		// The comma of a range would split the list.
+		if strings.Contains(p, ",") {
 			packages[i] = p[:strings.LastIndex(p, ":")] + ":1.+"
 		}
 	}

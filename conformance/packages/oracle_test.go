@@ -2,6 +2,7 @@
 package packages
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -36,6 +37,8 @@ type outcome struct {
 	jars []string
 	err  string
 	home string
+	// leftToIvy is true if the error only says that stock has to resolve it.
+	leftToIvy bool
 }
 
 func newHome(t *testing.T, q query) string {
@@ -88,21 +91,18 @@ func askOurs(t *testing.T, version string, vars env.Vars, q query, home string) 
 	request := maven.Request{
 		Packages: q.packages, Exclusions: q.exclusions, Repositories: q.repositories,
 		Properties:  map[string]string{"user.home": home, "flavour": "mint"},
-		JavaVersion: func() string { return javaVersion(t) },
+		JavaVersion: func() string { version, _ := host.JavaVersion(); return version },
 	}
 	paths, err := maven.Resolve(t.Context(), host, request, sparklog.New(io.Discard, false))
 	o := outcome{home: home}
 	if err != nil {
 		o.err = err.Error()
+		_, o.leftToIvy = errors.AsType[*maven.Unsupported](err)
 	}
 	for _, path := range paths {
 		o.jars = append(o.jars, strings.TrimPrefix(path, home))
 	}
 	return o
-}
-
-func javaVersion(t *testing.T) string {
-	return regexp.MustCompile(`"(.*?)"`).FindStringSubmatch(lab.Run(t, lab.Command(nil, "java", "-version")).Stderr)[1]
 }
 
 // sortClassifiers sorts each run of one module's jars, which stock returns in
@@ -126,6 +126,12 @@ func compare(t *testing.T, version string, queries []query) {
 	vars := lab.Vars(t, lab.Spark(t, version))
 	vars["DEFAULT_ARTIFACT_REPOSITORY"] = "file:" + t.TempDir()
 	vars["LIB_VERSION"] = "2"
+	leftToIvy := 0
+	defer func() {
+		if leftToIvy > 1+len(queries)/10 {
+			t.Errorf("%d of %d graphs were left to Ivy", leftToIvy, len(queries))
+		}
+	}()
 	for i, stock := range askStock(t, vars, queries) {
 		q := queries[i]
 		t.Run(q.name, func(t *testing.T) {
@@ -137,6 +143,10 @@ func compare(t *testing.T, version string, queries []query) {
 			}
 			home := newHome(t, q)
 			ours := askOurs(t, version, vars, q, home)
+			if q.generated && ours.leftToIvy {
+				leftToIvy++
+				t.Skip(ours.err)
+			}
 			if (ours.err != "") != (stock.err != "") {
 				t.Fatalf("stock: %v %s\nours: %v %s", stock.jars, stock.err, ours.jars, ours.err)
 			}

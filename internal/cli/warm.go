@@ -1,17 +1,128 @@
 package cli
 
 import (
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/hint"
 	"github.com/firesteel-spark/firesteel/internal/route"
+	"github.com/firesteel-spark/firesteel/internal/warm"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-// withArchive returns the command with the class archive that --warm made for it, if any.
-func withArchive(_ *args.Arguments, _ *route.Choice, command *launcher.Command) *launcher.Command {
-	return command
+func launchOf(a *args.Arguments, command *launcher.Command) warm.Launch {
+	launch := warm.Launch{Host: a.Host, Command: command}
+	options, _ := launcher.JVMOptions(a) // The command was built from the same options.
+	for _, option := range options {
+		launch.Options = append(launch.Options, option.Text)
+	}
+	launch.Options = append(launch.Options, launcher.ModuleOptions(a.Host.Version)...)
+	return launch
 }
 
-// warm runs the job and records a class archive.
-func (in invocation) warm(*args.Arguments, *route.Choice, *launcher.Command) int {
-	return in.fail(&args.UsageError{Message: "--warm is not built."})
+// withArchive returns the command with the class archive that --warm made for it, if any.
+func withArchive(a *args.Arguments, choice *route.Choice, command *launcher.Command) *launcher.Command {
+	if choice.Plan == nil || choice.Plan.Cluster || a.ViaShell() || strings.EqualFold(a.Firesteel.Keys["useArchive"].Text, "false") {
+		return command
+	}
+	launch := launchOf(a, command)
+	if choice.Route == route.Direct {
+		launch.AppEntries = len(slices.DeleteFunc(slices.Clone(choice.Plan.Classpath), func(entry string) bool { return entry == "" }))
+	}
+	return warm.Apply(launch)
+}
+
+// warm runs the job and records a class archive. The exit status is the job's:
+// a caller that took a failure to archive for a failed job might run it again.
+func (in invocation) warm(a *args.Arguments, choice *route.Choice, command *launcher.Command) int {
+	recording, err := in.beginRecording(a, choice, command)
+	if err != nil {
+		usage := &args.UsageError{Message: fmt.Sprintf("--warm cannot be honoured: %v. Nothing was run.", err)}
+		if hints := hint.Of(err); len(hints) > 0 {
+			return in.fail(hint.Wrap(usage, "%s", hints[0]))
+		}
+		return in.fail(usage)
+	}
+	defer recording.Close()
+	in.announce(a.Host, args.Texts(a.Conf), recording.Job)
+	exit, err := in.runChild(a.Host, recording.Job)
+	if err != nil {
+		return in.fail(err)
+	}
+	if exit != 0 {
+		in.log.Printf("Firesteel made no class archive, since the job failed.")
+		return exit
+	}
+	in.log.Printf("Firesteel is making the class archive, which can take a minute.")
+	ctx, stop := untilSignal()
+	defer stop()
+	if archive, err := recording.Finish(ctx); err != nil {
+		in.log.Printf("Warning: the job succeeded, but Firesteel made no class archive: %v", err)
+	} else {
+		in.log.Printf("Later launches will use %s", archive)
+	}
+	return 0
+}
+
+func (in invocation) beginRecording(a *args.Arguments, choice *route.Choice, command *launcher.Command) (_ *warm.Recording, err error) {
+	if a.ViaShell() {
+		return nil, fmt.Errorf("the shell starts its own JVM, so run a script instead")
+	}
+	if choice.Route == route.Direct {
+		// The application's jars have to stay off the class path that is archived.
+		in.log.Printf("Firesteel records on the jvm route. The archive serves the direct route too.")
+		if command, err = choice.SubmitCommand(a); err != nil {
+			return nil, err
+		}
+	}
+	return warm.Begin(launchOf(a, command))
+}
+
+// runChild is exec for a process that has more to do afterwards. It returns the
+// command's status as a shell would.
+func (in invocation) runChild(host *env.Host, command *launcher.Command) (int, error) {
+	cmd := exec.Command(host.Abs(command.Args[0]), command.Args[1:]...)
+	if len(host.Limits) > 0 {
+		bash, err := host.Bash()
+		if err != nil {
+			return 0, err
+		}
+		cmd = exec.Command(bash, append([]string{"-c", strings.Join(host.Limits, "; ") + `; exec "$0" "$@"`}, command.Args...)...)
+	}
+	cmd.Dir, cmd.Env = host.Dir, env.Vars(command.Env).List()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+
+	signals := make(chan os.Signal, 3)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	defer close(signals)
+	defer signal.Stop(signals)
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	go func() {
+		for sig := range signals {
+			// A terminal has sent its SIGINT to the child as well.
+			if sig != syscall.SIGINT || !in.log.Terminal() {
+				_ = cmd.Process.Signal(sig)
+			}
+		}
+	}()
+	if err := cmd.Wait(); cmd.ProcessState == nil {
+		return 0, err
+	}
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return cmd.ProcessState.ExitCode(), nil
 }

@@ -1,0 +1,162 @@
+package warm
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/launcher"
+)
+
+// fakeJava makes an archive that is a copy of the class list.
+const fakeJava = `#!/bin/sh
+for word; do
+	case $word in
+	-XX:SharedClassListFile=*) list=${word#*=} ;;
+	-XX:SharedArchiveFile=*) if [ "$list" ]; then cp "$list" "${word#*=}"; fi ;;
+	-Xshare:on) if [ "$REFUSE" ]; then echo mismatch; exit 1; fi ;;
+	esac
+done
+`
+
+func newLaunch(t *testing.T) Launch {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"jdk/bin/java": fakeJava, "jdk/release": `JAVA_VERSION="17.0.1"`, "jdk/lib/modules": "", "conf/a.xml": "", "jars/a.jar": "",
+	} {
+		must(t, os.Chmod(lab.WriteFile(t, filepath.Join(dir, name), content), 0o755))
+	}
+	vars := env.Vars{"JAVA_HOME": dir + "/jdk", "FIRESTEEL_CACHE_DIR": dir + "/cache", "PATH": os.Getenv("PATH")}
+	return Launch{
+		Host:    &env.Host{Dir: dir, Vars: vars},
+		Command: &launcher.Command{Args: []string{dir + "/jdk/bin/java", "-cp", "conf/:jars/*", "Main"}, Env: vars},
+		Options: []string{"-Xmx1g", "--add-opens", "a/b=c"},
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func record(t *testing.T, l Launch, classes string) (string, error) {
+	r, err := Begin(l)
+	must(t, err)
+	defer r.Close()
+	lab.WriteFile(t, strings.TrimPrefix(r.Job.Args[1], "-XX:DumpLoadedClassList="), classes)
+	return r.Finish(t.Context())
+}
+
+func TestWhatMakesAnArchiveStale(t *testing.T) {
+	type change func(t *testing.T, l *Launch, archive string)
+	write := func(name, content string) change {
+		return func(t *testing.T, l *Launch, _ string) { lab.WriteFile(t, l.Host.Abs(name), content) }
+	}
+	options := func(words ...string) change {
+		return func(_ *testing.T, l *Launch, _ string) { l.Options = append(l.Options, words...) }
+	}
+	for name, c := range map[string]struct {
+		change
+		used bool
+	}{
+		"a new setting":      {write("conf/b.xml", "new"), true},
+		"a heap and a -D":    {options("-Xmx8g", "-Da=b"), true},
+		"a file beside jars": {write("jars/notes.txt", ""), true},
+		"a changed jar":      {write("jars/a.jar", "new"), false},
+		"another jar":        {write("jars/b.jar", ""), false},
+		"another Java":       {write("jdk/lib/modules", "new"), false},
+		"a class in conf":    {write("conf/org/A.class", ""), false},
+		"another collector":  {options("-XX:+UseZGC"), false},
+		"a large heap":       {options("-Xmx40g"), false},
+		"another module":     {options("--add-opens", "a/d=c"), false},
+		"an agent":           {options("-javaagent:a.jar"), false},
+		"the user's archive": {options("-Xshare:off"), false},
+		"an application": {func(_ *testing.T, l *Launch, _ string) {
+			l.Command.Args[2], l.AppEntries = l.Command.Args[2]+":app.jar", 1
+		}, true},
+		"a touched jar": {func(t *testing.T, l *Launch, _ string) {
+			must(t, os.Chtimes(l.Host.Abs("jars/a.jar"), time.Time{}, time.Unix(1e9, 0)))
+		}, false},
+		"a lost link": {func(t *testing.T, l *Launch, _ string) {
+			must(t, os.RemoveAll(l.Host.Abs("cache/warm/links")))
+		}, false},
+		"a loop of symbolic links": {func(t *testing.T, l *Launch, _ string) {
+			for _, name := range []string{"conf/x", "conf/y"} {
+				must(t, os.Symlink(".", l.Host.Abs(name)))
+			}
+		}, false},
+		"a cut archive": {func(t *testing.T, _ *Launch, archive string) {
+			must(t, os.Chmod(archive, 0o644))
+			must(t, os.Truncate(archive, 1))
+		}, false},
+		"an archive that anyone can write": {func(t *testing.T, _ *Launch, archive string) { must(t, os.Chmod(archive, 0o666)) }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLaunch(t)
+			archive, err := record(t, l, "A\n")
+			must(t, err)
+			c.change(t, &l, archive)
+			got := Apply(l)
+			if c.used && got.Args[1] != "-XX:SharedArchiveFile="+archive || !c.used && got != l.Command {
+				t.Errorf("want used = %t: %q", c.used, got.Args)
+			}
+		})
+	}
+}
+
+func TestJobsShareAnArchive(t *testing.T) {
+	l := newLaunch(t)
+	_, err := record(t, l, "A id: 0\nB id: 1\nApp id: 2 super: 0 source: app.jar\n")
+	must(t, err)
+	archive, err := record(t, l, "A id: 0\nC id: 1\n@lambda-proxy C run\ncut sho")
+	must(t, err)
+	if got, want := lab.ReadFile(t, archive), "A\nB\nC\n@lambda-proxy C run\n"; got != want {
+		t.Errorf("archived %q, want %q", got, want)
+	}
+	if got := archivesIn(filepath.Dir(archive)); !slices.Equal(got, []string{archive}) {
+		t.Errorf("the first archive was not replaced: %v", got)
+	}
+}
+
+func TestRefusedArchiveIsNotKept(t *testing.T) {
+	l := newLaunch(t)
+	l.Command.Env["REFUSE"] = "yes"
+	if _, err := record(t, l, "A\n"); err == nil || !strings.Contains(err.Error(), "mismatch") || Apply(l) != l.Command {
+		t.Errorf("error %v, command %q", err, Apply(l).Args)
+	}
+}
+
+func TestPruning(t *testing.T) {
+	l := newLaunch(t)
+	numbered := func(n int) Launch {
+		l.Options = []string{fmt.Sprint("--add-modules=m", n)}
+		return l
+	}
+	daysOld := []int{4, 3, 2, 1}
+	for n, days := range daysOld {
+		archive, err := record(t, numbered(n), "A\n")
+		must(t, err)
+		must(t, os.Chtimes(filepath.Dir(archive), time.Time{}, time.Now().AddDate(0, 0, -days)))
+	}
+	abandoned := filepath.Dir(lab.WriteFile(t, l.Host.Abs("cache/warm/recording-1/classes"), ""))
+	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().AddDate(0, 0, -31)))
+	Apply(numbered(0)) // Now the second is the one that was used longest ago.
+	_, err := record(t, numbered(4), "A\n")
+	must(t, err)
+	for n := range 5 {
+		if kept := Apply(numbered(n)) != l.Command; kept != (n != 1) {
+			t.Errorf("archive %d: kept = %t", n, kept)
+		}
+	}
+	if _, err := os.Stat(abandoned); err == nil {
+		t.Error("the abandoned recording is still there")
+	}
+}
