@@ -26,8 +26,8 @@ func BenchmarkPackages(b *testing.B) {
 	job := []string{"--packages", lab.KafkaConnector, "--class", "Halt", lab.Jar(b, ".", source)}
 
 	var jars []string
+	var vars env.Vars
 	side := func(program string, flags ...string) (cold, warm Sample) {
-		var vars env.Vars
 		command := func() *exec.Cmd { return lab.Command(vars, program, append(flags, job...)...) }
 		cold = Repeat(b, 3, func() *exec.Cmd {
 			vars = lab.Vars(b, home)
@@ -50,4 +50,6 @@ func BenchmarkPackages(b *testing.B) {
 	}
 	Compare(Comparison{Work: "Resolve the Kafka connector, cold cache, 50 ms a request", Stock: stockCold, Ours: oursCold, WallTarget: 5})
 	Compare(Comparison{Work: "Resolve the Kafka connector, warm cache", Stock: stockWarm, Ours: oursWarm, WallTarget: 50})
+	running := Repeat(b, 3, func() *exec.Cmd { return lab.Command(vars, lab.Bin(b)+"/spark-submit", job...) })
+	Compare(Comparison{Work: "Reach `main` with the Kafka connector, warm cache, jvm route", Stock: stockWarm, Ours: running})
 }
