@@ -85,11 +85,8 @@ func (d *draft) findMainClass() error {
 	return nil
 }
 
-// shipSources adds what Python and R need on the executors to the file lists.
-func (d *draft) shipSources() error {
-	if !d.Cluster && d.Manager != YARN {
-		d.extend(keyFiles, d.options[keyPyFiles])
-	}
+// checkRJars looks into the jars of an R application, before globs are expanded.
+func (d *draft) checkRJars() error {
 	if !d.app.r {
 		return nil
 	}
@@ -102,6 +99,17 @@ func (d *draft) shipSources() error {
 		if manifest, _ := readManifest(jar.Path()); strings.TrimSpace(manifest["spark-hasrpackage"]) == "true" {
 			d.needs("Spark has to build the R package in %s", jar)
 		}
+	}
+	return nil
+}
+
+// shipSources adds what Python and R need on the executors to the file lists.
+func (d *draft) shipSources() error {
+	if !d.Cluster && d.Manager != YARN {
+		d.extend(keyFiles, d.options[keyPyFiles])
+	}
+	if !d.app.r {
+		return nil
 	}
 	if d.Manager == YARN {
 		archive := d.a.Host.Home + "/R/lib/sparkr.zip"

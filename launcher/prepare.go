@@ -55,8 +55,8 @@ func prepare(a *args.Arguments, packageJars []string, rest bool) (*Plan, error) 
 	}
 	d := &draft{a: a, app: newApplication(a), options: args.Texts(a.Options), packageJars: packageJars, rest: rest}
 	for _, step := range []func() error{
-		d.inheritSettings, d.chooseManager, d.checkCombination, d.addPackages, d.checkKeytab, d.expandGlobs,
-		d.findDownloads, d.findMainClass, d.shipSources, d.assignOptions, d.chooseChild, d.finishSettings,
+		d.inheritSettings, d.chooseManager, d.checkCombination, d.addPackages, d.checkRJars, d.checkKeytab,
+		d.expandGlobs, d.findDownloads, d.findMainClass, d.shipSources, d.assignOptions, d.chooseChild, d.finishSettings,
 	} {
 		if err := step(); err != nil {
 			return nil, err
