@@ -13,7 +13,7 @@ var clusterKeys = []string{"wait", "startTimeout", "timeout", "killOnSignal", "l
 
 // FiresteelKeys lists the spark.firesteel.* keys, without that prefix.
 func FiresteelKeys() []string {
-	return append([]string{"route", "sparkVersion", "yarn.libCache"}, clusterKeys...)
+	return append([]string{"route", "sparkVersion", "resolver", "useArchive", "yarn.libCache"}, clusterKeys...)
 }
 
 // applyOurs decodes our flags, and the keys that stand for them.

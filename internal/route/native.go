@@ -32,6 +32,8 @@ func acceptingClient(a *args.Arguments, plan *launcher.Plan, log *sparklog.Logge
 	switch {
 	case !ok || plan != nil && plan.MainClass == "":
 		return nil, cluster.Refuse("there is no native client for the master %s", target.Master)
+	case plan == nil && a.Operand == "":
+		return nil, &args.UsageError{Message: "The id after --status or --kill is empty."}
 	case plan != nil && plan.Incomplete != "":
 		return nil, cluster.Refuse("%s", plan.Incomplete)
 	}
