@@ -195,8 +195,8 @@ var (
 	logLine = regexp.MustCompile(`(?m)^\S+ \S+ (\w+ (?:Client|YarnClientImpl): .*)$|^(\t [A-Za-z ]+: .*)$`)
 	// Stock uploads its own archives from temporary files, and the diagnostics hold the time.
 	incidental = regexp.MustCompile(`(resource ).*( -> .*/__spark_\w+.zip)$|(diagnostics:).*`)
-	// The first depends on timing, and the others would put secrets in the log.
-	unshared = regexp.MustCompile(`submission is not finished|Processing token conf|Captured key`)
+	// Firesteel does not print these. The first depends on timing, and the second can hold secrets.
+	unshared = regexp.MustCompile(`submission is not finished|Captured key|Processing token conf|To enable the AM to login`)
 )
 
 // describeLog returns the clients' own lines. Ours uploads in parallel, so their order does not count.

@@ -9,7 +9,8 @@ import (
 // A stockCase is one command line for both clients.
 type stockCase struct {
 	name string
-	// line is split at spaces. A word key=value stands for --conf key=value, and ␣ for a space in a word.
+	// line is split at spaces. A word key=value stands for --conf key=value, ␣ for a space in a word,
+	// HDFS for the default file system and DIR for the working directory.
 	line string
 	// args are the application's.
 	args []string
@@ -18,7 +19,7 @@ type stockCase struct {
 	fails bool
 }
 
-func (c stockCase) words(hdfs string) []string {
+func (c stockCase) words(hdfs, dir string) []string {
 	words := []string{"--deploy-mode", "cluster", "--queue", "parked", noWait}
 	if !strings.Contains(c.line, "spark.yarn.jar") && !strings.Contains(c.line, "spark.yarn.archive") && c.name != "uploaded libraries" {
 		words = append(words, "--conf", "spark.yarn.jars=local:/opt/spark/jars/*")
@@ -27,7 +28,7 @@ func (c stockCase) words(hdfs string) []string {
 		if strings.HasPrefix(word, "spark.") {
 			words = append(words, "--conf")
 		}
-		words = append(words, strings.NewReplacer("␣", " ", "HDFS", hdfs).Replace(word))
+		words = append(words, strings.NewReplacer("␣", " ", "HDFS", hdfs, "DIR", dir).Replace(word))
 	}
 	return append(words, c.args...)
 }
@@ -47,7 +48,7 @@ var stockCases = []stockCase{
 	{name: "no application jar", line: "--class org.apache.livy.Driver spark-internal"},
 	{name: "aliases", line: "--jars lib.jar#renamed.jar --files data.txt#alias.txt,empty --archives bundle.zip#unpacked,deps.zip" + javaApp},
 	{name: "visibility", line: "--files HDFS/tmp/shared/open.txt#o,hdfs:///tmp/shared/secret.txt,HDFS/tmp/closed/inside.txt" + javaApp},
-	{name: "odd names and a folder", line: "--files ünï␣cödé␣100%.txt spark.yarn.dist.files=tree" + javaApp},
+	{name: "odd names and a folder", line: "--files ünï␣cödé␣100%.txt spark.yarn.dist.files=file:DIR/tree" + javaApp},
 	{name: "duplicate jars", line: "--jars lib.jar,other/lib.jar,app.jar" + javaApp},
 	{name: "distributed by keys", line: "spark.yarn.dist.files=data.txt spark.yarn.dist.jars=lib.jar spark.yarn.dist.archives=bundle.zip#b spark.files=empty" + javaApp},
 	{name: "python", line: "app.py", args: []string{"--day", "2026-01-01"}},

@@ -52,7 +52,7 @@ func (c *cluster) testEqualsStock(t *testing.T, version string) {
 		t.Run(test.name, func(t *testing.T) {
 			vars := maps.Clone(vars)
 			maps.Copy(vars, test.vars)
-			ours := c.start(t, vars, test.words(c.FS)...).Wait()
+			ours := c.start(t, vars, test.words(c.FS, c.dir)...).Wait()
 			_, thrown, threw := strings.Cut(stockLogs[i], "oracle: threw ")
 			if threw != test.fails {
 				t.Fatalf("stock logged:\n%s", stockLogs[i])
@@ -108,7 +108,7 @@ func (c *cluster) runStock(t *testing.T, version string, vars env.Vars) []string
 	})
 	dir := t.TempDir()
 	for i, test := range stockCases {
-		words := slices.Concat(test.vars.List(), []string{"--", "--master", "yarn"}, test.words(c.FS))
+		words := slices.Concat(test.vars.List(), []string{"--", "--master", "yarn"}, test.words(c.FS, c.dir))
 		args = append(args, lab.WriteFile(t, filepath.Join(dir, strconv.Itoa(i)), strings.Join(words, "\x00")))
 	}
 	// Hadoop runs chmod, and stock's script sets the seed.

@@ -85,6 +85,9 @@ func (c *client) newJob(plan *launcher.Plan) (*job, error) {
 	}
 	j.settings = sparkconf.New(j.conf, c.Host.Vars)
 	j.completeNames()
+	if keytab, ok := j.settings.Lookup(keyKeytab); ok {
+		c.Log.Info(sparkLogger, "Kerberos credentials: principal = %s, keytab = %s", j.settings.String(keyPrincipal, ""), keytab)
+	}
 	var err error
 	if text, ok := c.Settings[settingLibCache]; ok {
 		if j.cachesLibraries, err = sparkconf.ParseBool(text); err != nil {
