@@ -110,10 +110,6 @@ func (c *cluster) client(t *testing.T, home, user string) env.Vars {
 	vars := c.Vars(t, home)
 	delete(vars, "JAVA_HOME")
 	vars["PATH"] = t.TempDir()
-	if c.KDC != nil {
-		delete(vars, "SPARK_SUBMIT_OPTS")
-		vars["KRB5_CONFIG"] = c.KDC.Conf
-	}
 	if user != "" {
 		vars["HADOOP_USER_NAME"] = user
 	}

@@ -132,7 +132,7 @@ func (c *client) providerEnabled(service string) bool {
 // usesHBase errs towards yes: whether hbase-site.xml counts depends on the
 // jars that a JVM would find.
 func (c *client) usesHBase() bool {
-	return c.hadoop.Get("hbase.security.authentication", "") == "kerberos" || c.onClassPath("hbase-site.xml") != ""
+	return c.hadoop.Get("hbase.security.authentication", "") == "kerberos" || c.hadoop.Resource("hbase-site.xml") != ""
 }
 
 func declaresTokenProvider(path string) bool {

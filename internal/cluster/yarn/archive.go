@@ -87,7 +87,7 @@ func plainFiles(dir string) []fs.FileInfo {
 func (m *manifest) writeConf(w io.Writer, self filesys.Path) error {
 	a := newArchive(w)
 	for _, name := range strings.Fields("log4j2.yaml log4j2.yml log4j2.json log4j2.jsn log4j2.xml log4j2.properties metrics.properties") {
-		if path := m.onClassPath(name); path != "" {
+		if path := m.hadoop.Resource(name); path != "" {
 			a.addFile(name, path)
 		}
 	}
@@ -107,15 +107,10 @@ func writeProperties(w io.Writer, properties map[string]string) error {
 	return err
 }
 
-// confDirs are the folders of configuration files, the first of which wins. An unset one is empty.
-func (c *client) confDirs() []string {
-	return []string{c.Host.ConfDir, c.Host.Vars["HADOOP_CONF_DIR"], c.Host.Vars["YARN_CONF_DIR"]}
-}
-
-// hadoopConfFiles maps names to paths. Of Spark's own folder only XML files count.
+// hadoopConfFiles maps names to paths. The first folder wins, and of Spark's own folder only XML files count.
 func (c *client) hadoopConfFiles() map[string]string {
 	files := map[string]string{}
-	for i, dir := range slices.Backward(c.confDirs()) {
+	for i, dir := range slices.Backward([]string{c.Host.ConfDir, c.Host.Vars["HADOOP_CONF_DIR"], c.Host.Vars["YARN_CONF_DIR"]}) {
 		if dir == "" {
 			continue
 		}
@@ -126,15 +121,4 @@ func (c *client) hadoopConfFiles() map[string]string {
 		}
 	}
 	return files
-}
-
-// onClassPath returns the file that stock's JVM would find by that name in a folder, or "".
-func (c *client) onClassPath(name string) string {
-	for _, dir := range append(c.confDirs(), filepath.SplitList(c.Host.Vars["SPARK_DIST_CLASSPATH"])...) {
-		path := filepath.Join(c.Host.Abs(dir), name)
-		if info, err := os.Stat(path); dir != "" && err == nil && info.Mode().IsRegular() {
-			return path
-		}
-	}
-	return ""
 }
