@@ -38,6 +38,8 @@ func (c *cluster) testWaiting(t *testing.T) {
 		c.expectStagingFolders(t, user, 0)
 	})
 	c.asUser(t, "kill-on-signal", func(t *testing.T, vars env.Vars, user string) {
+		// A queue lets its first application past the limit that is to hold ours back.
+		expect(t, c.start(t, c.client(t, vars["SPARK_HOME"], "first"), parked(noWait)...).Wait(), 0)
 		client := c.start(t, vars, parked("--wait", "--kill-on-signal")...)
 		client.Await("has not started: ")
 		must(t, client.Cmd.Process.Signal(syscall.SIGTERM))

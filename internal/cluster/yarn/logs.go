@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -21,7 +22,9 @@ const (
 	// endLines is how much of each log is shown after a failure.
 	endLines = 40
 	// The limits on one visit to the logs: for their ends, and for all that is new.
-	endPatience, copyPatience = 10 * time.Second, 2 * time.Minute
+	endPatience, copyPatience = 30 * time.Second, 2 * time.Minute
+	// dialPatience is short because a firewall before the web ports is common.
+	dialPatience = 3 * time.Second
 )
 
 // logFiles returns the URLs of the latest attempt's stderr and stdout, or none
@@ -75,7 +78,7 @@ func (d *driver) get(ctx context.Context, page string, query url.Values, format 
 	}
 	request.Header.Set("Accept", format)
 	// Like the RPC, this goes straight to the cluster, through no proxy.
-	web := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	web := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: (&net.Dialer{Timeout: dialPatience}).DialContext}}
 	response, err := web.Do(request)
 	if err != nil {
 		return nil, err
