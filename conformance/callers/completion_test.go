@@ -40,7 +40,7 @@ func TestCompletion(t *testing.T) {
 			lab.WriteFile(t, vars["SPARK_CONF_DIR"]+"/spark-env.sh", "echo exit")
 			result := submit(t, vars, "--completion", shell)
 			expect(t, result, 0)
-			for name, content := range map[string]string{"completion": result.Stdout, "job.py": "", "lib.jar": "", "settings file.conf": ""} {
+			for name, content := range map[string]string{"_spark-submit": result.Stdout, "job.py": "", "lib.jar": "", "settings file.conf": ""} {
 				lab.WriteFile(t, filepath.Join(vars["HOME"], name), content)
 			}
 			var typed, want []string
@@ -70,9 +70,9 @@ func TestCompletion(t *testing.T) {
 // inTerminal types each line, a tab and a return. A function stands in for
 // spark-submit and notes its last word.
 func inTerminal(t *testing.T, vars env.Vars, shell string, typed []string) []string {
-	flags, setUp := []string{"--norc", "-i"}, ""
+	flags, setUp := []string{"--norc", "-i"}, `eval "$(cat _spark-submit)"; `
 	if filepath.Base(shell) == "zsh" {
-		flags, setUp = []string{"-f", "-i"}, "autoload -U compinit; compinit -u -D; "
+		flags, setUp = []string{"-f", "-i"}, "autoload -U compinit; compinit -u -D; "+setUp
 	}
 	vars["TERM"] = "vt100"
 	cmd := exec.CommandContext(t.Context(), shell, flags...)
@@ -81,7 +81,7 @@ func inTerminal(t *testing.T, vars env.Vars, shell string, typed []string) []str
 	must(t, err)
 	defer terminal.Close()
 	defer time.AfterFunc(5*time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
-	_, err = io.WriteString(terminal, setUp+`. ./completion; spark-submit() { printf '%s\n' "${@: -1}" >>words; }`+"\n"+
+	_, err = io.WriteString(terminal, setUp+`spark-submit() { printf '%s\n' "${@: -1}" >>words; }`+"\n"+
 		"spark-submit "+strings.Join(typed, "\t\nspark-submit ")+"\t\nexit 0\n")
 	must(t, err)
 	screen, _ := io.ReadAll(terminal) // A terminal ends with an error.
@@ -95,7 +95,7 @@ func inTerminal(t *testing.T, vars env.Vars, shell string, typed []string) []str
 func inFish(t *testing.T, vars env.Vars, shell string, typed []string) []string {
 	// fish completes only commands that exist.
 	vars["PATH"] = lab.Bin(t) + ":" + vars["PATH"]
-	cmd := lab.Command(vars, shell, append([]string{"-c", `source completion
+	cmd := lab.Command(vars, shell, append([]string{"-c", `source _spark-submit
 for line in $argv
     set -l offers (complete -C "spark-submit $line" | string split -f1 \t) (string split ' ' -- $line)[-1]
     printf '%s\n' $offers[1]

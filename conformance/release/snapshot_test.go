@@ -23,7 +23,8 @@ func TestSnapshot(t *testing.T) {
 	target := runtime.GOOS + "_" + runtime.GOARCH
 	config := lab.ReadFile(t, source+"/goreleaser.yaml")
 	config = regexp.MustCompile(`targets: \[.*`+target+`.*\]`).ReplaceAllString(config, "targets: ["+target+"]") + "dist: " + dist + "\n"
-	tool(t, source, goreleaser, "release", "--snapshot", "--config", lab.WriteFile(t, filepath.Join(t.TempDir(), "goreleaser.yaml"), config))
+	// Side by side, the two programs would each compile all that they share.
+	tool(t, source, goreleaser, "release", "--snapshot", "--parallelism", "1", "--config", lab.WriteFile(t, filepath.Join(t.TempDir(), "goreleaser.yaml"), config))
 	must(t, os.RemoveAll(source))
 
 	// artifact returns the one file that matches, after checking its checksum.
