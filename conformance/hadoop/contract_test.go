@@ -69,7 +69,7 @@ func filesContract(t *testing.T, f folder) {
 	if _, err := f.Open(t.Context(), f.Join("absent")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("opening what is not there: %v", err)
 	}
-	f.FS.Close()
+	f.Close()
 	check(t, f.put(t.Context(), "plain", "after Close"))
 }
 

@@ -72,6 +72,10 @@ func TestHDFS(t *testing.T) {
 			check(t, home.MkdirAll(t.Context(), dir, 0o755))
 			wantRefusal(t, home.CheckWrite(t.Context(), dir.Join("not/yet")), reason)
 		}
+		striped := folder{home.FS, filesys.ParsePath("/erasure-coded")}
+		check(t, striped.put(t.Context(), "empty", ""))
+		_, err := home.Open(t.Context(), striped.Join("empty"))
+		wantRefusal(t, err, "erasure-coded")
 	})
 	t.Run("dead DataNode", func(t *testing.T) {
 		for deaths, survives := range map[int64]bool{2: true, 100: false} {

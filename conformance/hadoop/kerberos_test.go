@@ -56,6 +56,7 @@ func TestKerberos(t *testing.T) {
 		check(t, f.put(t.Context(), "by-address", "text"))
 	})
 	t.Run("Hadoop reads with our token", func(t *testing.T) { readWithToken(t, h, home) })
+	t.Run("a ticket runs out", func(t *testing.T) { outliveTicket(t, h, alice["KRB5CCNAME"]) })
 	t.Run("rejections", func(t *testing.T) { rejections(t, h, alice) })
 }
 
@@ -75,6 +76,20 @@ func readWithToken(t *testing.T, h *lab.Hadoop, home folder) {
 	}
 	_, err := hadoop.NewUser(host, must(hadoop.Load(host, nil))(t), "", "")
 	wantRefusal(t, err, "delegation tokens")
+}
+
+func outliveTicket(t *testing.T, h *lab.Hadoop, freshCache string) {
+	var f folder
+	var vars properties
+	lab.Eventually(t, "a login with a short ticket", func() bool {
+		vars = properties{"KRB5CCNAME": h.KDC.Login(t, "alice", "-l", "3s")}
+		f = client(t, h, vars, nil)
+		return f.Name() == "alice"
+	})
+	lab.Eventually(t, "the ticket to expire", func() bool { return client(t, h, vars, nil).Name() != "alice" })
+	wantError(t, f.put(t.Context(), "late", "text"), "expired at")
+	lab.WriteFile(t, strings.TrimPrefix(vars["KRB5CCNAME"], "FILE:"), lab.ReadFile(t, strings.TrimPrefix(freshCache, "FILE:")))
+	check(t, f.put(t.Context(), "late", "text"))
 }
 
 func rejections(t *testing.T, h *lab.Hadoop, alice properties) {
@@ -116,6 +131,16 @@ func TestEncryptedTransfer(t *testing.T) {
 			readWithToken(t, h, home)
 		})
 	}
+}
+
+func TestKeyServerIsRefused(t *testing.T) {
+	t.Parallel()
+	const key = "hadoop.security.key.provider.path"
+	h := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, Kerberos: true, Site: properties{key: "kms://http@127.0.0.1:1/kms"}})
+	f := client(t, h, properties{"KRB5CCNAME": h.KDC.Login(t, "alice")}, properties{key: ""})
+	wantRefusal(t, f.CheckWrite(t.Context(), f.Path), "key server")
+	_, err := f.Tokens(t.Context(), "hadoop", f.Path)
+	wantRefusal(t, err, "key server")
 }
 
 func TestServerThatWantsPrivacyGetsNothing(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -21,6 +22,7 @@ type S3 struct {
 }
 
 // StartS3 starts a server with one empty bucket, which stops when the test ends.
+// It holds back writes until it has been up for about 15 seconds.
 func StartS3(t testing.TB) *S3 {
 	t.Helper()
 	weed := filepath.Join(Conda(t, "seaweedfs-4.18", "seaweedfs=4.18"), "weed")
@@ -42,6 +44,7 @@ func StartS3(t testing.TB) *S3 {
 	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port.grpc", "s3.port.grpc"} {
 		args = append(args, fmt.Sprintf("-%s=%d", flag, FreePort(t)))
 	}
+	t.Cleanup(func() { removeSockets(args) })
 	Start(t, Command(Vars(t, ""), weed, args...)).Await("Start Seaweed S3 API Server")
 	Eventually(t, "the S3 server", func() bool {
 		status, _ := s3Request(http.MethodGet, s.Endpoint)
@@ -51,6 +54,18 @@ func StartS3(t testing.TB) *S3 {
 		t.Fatalf("making the bucket: %d %s", status, body)
 	}
 	return s
+}
+
+// removeSockets removes those that the server, when killed, leaves for its ports.
+func removeSockets(flags []string) {
+	for _, flag := range flags {
+		if name, port, _ := strings.Cut(flag, "="); strings.Contains(name, ".port") {
+			sockets, _ := filepath.Glob("/tmp/seaweedfs-*-" + port + ".sock")
+			for _, socket := range sockets {
+				_ = os.Remove(socket)
+			}
+		}
+	}
 }
 
 // Conf returns the Spark settings that point s3a: at the server.

@@ -1,4 +1,5 @@
 import java.io.*;
+import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
@@ -51,7 +52,10 @@ public class Oracle {
     Thread.currentThread().setContextClassLoader(new URLClassLoader(confDir, Oracle.class.getClassLoader()));
     SparkConf sparkConf = new SparkConf(false);
     spark.forEach((key, value) -> sparkConf.set((String) key, (String) value));
-    Configuration conf = new YarnConfiguration(SparkHadoopUtil$.MODULE$.newConfiguration(sparkConf));
+    // The type of its parameter differs between releases.
+    Method newConfiguration = Arrays.stream(SparkHadoopUtil$.class.getMethods())
+        .filter(method -> method.getName().equals("newConfiguration")).findFirst().orElseThrow();
+    Configuration conf = new YarnConfiguration((Configuration) newConfiguration.invoke(SparkHadoopUtil$.MODULE$, sparkConf));
     try (OutputStream out = new FileOutputStream(new File(dir, "stock.xml"))) {
       conf.writeXml(out);
     }
