@@ -51,6 +51,7 @@ func TestBadSiteFiles(t *testing.T) {
 		{content: "<configuration>\n<property>\n</configuration>", want: "core-site.xml:3: element <property> closed by"},
 		{content: "<configuration>\n<property><name>a", want: "core-site.xml:2: unexpected EOF"},
 		{content: "<configuration>\n\n<value>a&b</value>", want: "core-site.xml:3: invalid character entity"},
+		{content: "", want: "core-site.xml:1: the file is empty"},
 		{content: "<value>caf\xe9</value>", want: "core-site.xml:1: invalid UTF-8"},
 		{content: `<c><include href="absent.xml"/></c>`, want: "core-site.xml:1: the included file absent.xml does not exist"},
 		{content: `<c><include href="broken.xml"/></c>`, want: "broken.xml:2: "},

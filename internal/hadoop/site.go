@@ -94,6 +94,7 @@ type siteDocument struct {
 	*siteReader
 	decoder  *xml.Decoder
 	path     string
+	started  bool
 	depth    int
 	text     []byte
 	property item
@@ -108,7 +109,7 @@ func (d *siteDocument) parse() error {
 		token, err := d.decoder.Token()
 		switch token := token.(type) {
 		case xml.StartElement:
-			err = d.start(token)
+			d.started, err = true, d.start(token)
 		case xml.EndElement:
 			err = d.end(token.Name.Local)
 		case xml.CharData:
@@ -118,9 +119,12 @@ func (d *siteDocument) parse() error {
 				err = cluster.Refuse("%s declares XML entities", d.path)
 			}
 		}
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF) && d.started:
 			return nil
-		} else if err != nil {
+		case errors.Is(err, io.EOF):
+			return errors.New("the file is empty, or is not XML")
+		case err != nil:
 			return err
 		}
 	}
