@@ -1,6 +1,10 @@
 package manifest
 
-import "k8s.io/apimachinery/pkg/runtime"
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+)
 
 // A Kind is a type of object, and where the API keeps it.
 type Kind struct{ APIVersion, Name, Resource string }
@@ -26,13 +30,62 @@ type Object struct {
 	Fields map[string]any
 }
 
-// fieldsOf converts a typed object. Unlike encoding/json, the converter looks
-// only at the types that are in use, which saves a millisecond on a pod.
+// fieldsOf converts a pointer to a typed object, and leaves out zero fields.
+// encoding/json and apimachinery's converter first study every type that a pod
+// can hold, which costs a fifth of a whole submission.
 func fieldsOf(typed any) map[string]any {
-	// It fails only on types that JSON cannot hold, and the API has none.
-	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-	delete(fields, "status")
+	fields := map[string]any{}
+	addFields(fields, reflect.ValueOf(typed).Elem())
 	return fields
+}
+
+func addFields(fields map[string]any, v reflect.Value) {
+	for i := range v.NumField() {
+		value := v.Field(i)
+		if value.IsZero() || value.Kind() == reflect.Map && value.Len() == 0 {
+			continue
+		}
+		if name := jsonName(v.Type().Field(i)); name == "" {
+			addFields(fields, value)
+		} else {
+			fields[name] = untyped(value)
+		}
+	}
+}
+
+// jsonName is empty for a struct whose fields are inlined.
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+func untyped(v reflect.Value) any {
+	switch value := v.Interface().(type) {
+	case json.Marshaler, []byte:
+		return value
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		return untyped(v.Elem())
+	case reflect.Struct:
+		fields := map[string]any{}
+		addFields(fields, v)
+		return fields
+	case reflect.Map:
+		entries := map[string]any{}
+		for key, value := range v.Seq2() {
+			entries[key.String()] = untyped(value)
+		}
+		return entries
+	case reflect.Slice:
+		items := make([]any, v.Len())
+		for i := range items {
+			items[i] = untyped(v.Index(i))
+		}
+		return items
+	default:
+		return v.Interface()
+	}
 }
 
 // child returns the mapping under key, which it adds if there is none.

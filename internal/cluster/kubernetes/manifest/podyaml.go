@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -164,7 +163,7 @@ func typeAt(t reflect.Type, name string) reflect.Type {
 		return t.Elem()
 	}
 	for field := range t.Fields() {
-		switch tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag {
+		switch jsonName(field) {
 		case "":
 			if inlined := typeAt(field.Type, name); inlined != nil {
 				return inlined

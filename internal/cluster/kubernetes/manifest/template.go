@@ -96,7 +96,6 @@ func (t template) with(pod *corev1.Pod, container *corev1.Container) map[string]
 func overlay(base, top map[string]any) {
 	for key, value := range top {
 		switch value := value.(type) {
-		case nil:
 		case map[string]any:
 			overlay(child(base, key), value)
 		case []any:
