@@ -6,10 +6,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 
 	"github.com/firesteel-spark/firesteel"
 	"github.com/firesteel-spark/firesteel/internal/lab"
@@ -41,6 +45,9 @@ func BenchmarkKubernetes(b *testing.B) {
 	whole := wholeSubmissions(b, k, "row")
 	Note(Figure{What: "Kubernetes submissions that are whole, of 1,000 in a row", Value: fmt.Sprint(whole), Target: "all", Met: whole == inARow})
 
+	floor := replay(b, k, lab.Run(b, command(ourBin, append([]string{"--dry-run"}, args("floor")...))()).Stdout)
+	Note(Figure{What: "Kubernetes submit's floor: the same requests on open connections, with no process to start", Value: Duration(floor)})
+
 	run := func(command func() *exec.Cmd) func() error { return func() error { return command().Run() } }
 	request := firesteel.Request{Args: args("api"), Env: vars.List(), Dir: b.TempDir()}
 	for _, c := range []struct {
@@ -64,6 +71,41 @@ func BenchmarkKubernetes(b *testing.B) {
 		}
 		Note(Figure{What: "Kubernetes submissions a minute, 8 in parallel: " + c.who, Value: fmt.Sprintf("%.0f", rate)})
 	}
+}
+
+// replay sends a dry run's manifests as a submission would, in three rounds,
+// and returns the median time.
+func replay(b *testing.B, k *lab.Kubernetes, dryRun string) time.Duration {
+	paths := map[string]string{"NetworkPolicy": "/apis/networking.k8s.io/v1/namespaces/%s/networkpolicies"}
+	for _, kind := range []string{"Pod", "ConfigMap", "Service"} {
+		paths[kind] = "/api/v1/namespaces/%s/" + strings.ToLower(kind) + "s"
+	}
+	samples := make([]Sample, 51)
+	for i := range samples {
+		namespace := k.Namespace(b, fmt.Sprint("floor-", i))
+		var creations, adoptions []func()
+		for _, document := range strings.Split(dryRun, "\n---\n")[1:] {
+			var object unstructured.Unstructured
+			if err := yaml.Unmarshal([]byte(document), &object); err != nil {
+				b.Fatal(err)
+			}
+			object.SetNamespace(namespace)
+			path := fmt.Sprintf(paths[object.GetKind()], namespace)
+			const owner = `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"driver","uid":"1"}]}}`
+			creations = append(creations, func() { k.Do(b, http.MethodPost, path, object.Object, nil) })
+			adoptions = append(adoptions, func() { k.Do(b, http.MethodPatch, path+"/"+object.GetName(), owner, nil) })
+		}
+		pod, start := len(creations)-1, time.Now()
+		for _, round := range [][]func(){creations[:pod], creations[pod:], adoptions[:pod]} {
+			var calls sync.WaitGroup
+			for _, call := range round {
+				calls.Go(call)
+			}
+			calls.Wait()
+		}
+		samples[i].Wall = time.Since(start)
+	}
+	return Median(samples).Wall
 }
 
 func perMinute(b *testing.B, count int, submit func() error) float64 {

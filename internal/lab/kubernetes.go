@@ -55,7 +55,7 @@ func StartKubernetes(t testing.TB) *Kubernetes {
 	k.Master = "k8s://" + k.URL
 	roots := x509.NewCertPool()
 	roots.AddCert(k.identity.pair.Leaf)
-	k.Client = &http.Client{Timeout: patience, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	k.Client = &http.Client{Timeout: patience, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 16}}
 	tokens := AdminToken + ",admin,1,system:masters\n" + UserToken + ",submitter,2\n"
 	k.flags = []string{
 		"--etcd-servers", k.startEtcd(),

@@ -47,6 +47,7 @@ func (c *client) Submit(ctx context.Context, plan *launcher.Plan) (cluster.Drive
 		return nil, err
 	}
 	t := &transaction{client: c, Submission: submission, files: filesys.New(c.Host, side.conf, side.user)}
+	defer side.user.Close()
 	defer t.files.Close()
 	t.fates = make([]fate, len(t.Dependents))
 	if err := t.run(ctx); err != nil {

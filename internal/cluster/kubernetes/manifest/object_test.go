@@ -20,9 +20,8 @@ func TestFieldsOfLosesNothing(t *testing.T) {
 		func(*metav1.FieldsV1, randfill.Continue) {},
 	)
 	for range 50 {
-		var pod, decoded corev1.Pod
+		var pod, want, decoded corev1.Pod
 		filler.Fill(&pod.Spec)
-		var want corev1.Pod
 		for target, source := range map[*corev1.Pod]any{&want: &pod, &decoded: fieldsOf(&pod)} {
 			text, err := json.Marshal(source)
 			if err == nil {

@@ -23,14 +23,11 @@ func (v volume) key(setting string) string {
 }
 
 // volumeKinds has, for each kind, the settings that it cannot do without.
-var volumeKinds = []struct {
-	kind     string
-	required []string
-}{
-	{"emptyDir", []string{"mount.path"}},
-	{"hostPath", []string{"mount.path", "options.path"}},
-	{"nfs", []string{"mount.path", "options.path", "options.server"}},
-	{"persistentVolumeClaim", []string{"mount.path", "options.claimName"}},
+var volumeKinds = map[string][]string{
+	"emptyDir":              {"mount.path"},
+	"hostPath":              {"mount.path", "options.path"},
+	"nfs":                   {"mount.path", "options.path", "options.server"},
+	"persistentVolumeClaim": {"mount.path", "options.claimName"},
 }
 
 func (b *builder) volumes() error {
@@ -114,18 +111,16 @@ func (b *builder) checkVolume(v volume) error {
 }
 
 func (v volume) checkRequired() error {
-	for _, known := range volumeKinds {
-		if known.kind != v.kind {
-			continue
-		}
-		for _, setting := range known.required {
-			if _, ok := v.settings[setting]; !ok {
-				return fmt.Errorf("%s is required for %s", v.key(setting), v.kind)
-			}
-		}
-		return nil
+	required, ok := volumeKinds[v.kind]
+	if !ok {
+		return fmt.Errorf("Kubernetes Volume type `%s` is not supported", v.kind)
 	}
-	return fmt.Errorf("Kubernetes Volume type `%s` is not supported", v.kind)
+	for _, setting := range required {
+		if _, ok := v.settings[setting]; !ok {
+			return fmt.Errorf("%s is required for %s", v.key(setting), v.kind)
+		}
+	}
+	return nil
 }
 
 func (b *builder) volumeSource(v volume, index int, readOnly bool) (source corev1.VolumeSource, err error) {
