@@ -72,6 +72,7 @@ func (s site) pair(t *testing.T, args ...string) (stock, ours *exec.Cmd) {
 	vars := s.Vars(t)
 	vars["SPARK_SUBMIT_OPTS"] = strings.Join(lab.QuickJVM, " ")
 	vars["SPARK_EXTRA"], vars["MESOS_EXTRA"], vars["PLAIN"] = "é 😀", "m", "two\nlines"
+	vars["_"] = "/bin/caller"
 	stock = lab.Command(vars, filepath.Join(s.Home, "bin", "spark-submit"), args...)
 	ours = lab.Command(vars, filepath.Join(lab.Bin(t), "spark-submit"), args...)
 	stock.Dir = t.TempDir()

@@ -89,7 +89,8 @@ func (s *Standalone) daemon(vars env.Vars, class string, args ...string) *Proces
 
 // Vars is the environment of a client. Its spark-defaults.conf keeps jobs small
 // and patient, and names the master's web UI, which a wait over REST would
-// otherwise look for on port 8080.
+// otherwise look for on port 8080. It also has the module options that a
+// Spark 3.5 worker fails to give a driver.
 func (s *Standalone) Vars(t testing.TB) env.Vars {
 	t.Helper()
 	vars, quick := Vars(t, s.Home), strings.Join(QuickJVM, " ")
@@ -99,7 +100,7 @@ spark.cores.max 1
 spark.driver.memory 512m
 spark.executor.memory 512m
 spark.rpc.askTimeout 120s
-spark.driver.extraJavaOptions %s
+spark.driver.extraJavaOptions %s --add-exports=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED
 spark.executor.extraJavaOptions %[2]s
 `, s.uiPort, quick))
 	return vars

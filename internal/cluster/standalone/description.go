@@ -128,10 +128,15 @@ func resources(conf *sparkconf.Reader) (wanted []resource, err error) {
 // only those of Spark's variables that do not describe this installation.
 func driverVars(host *env.Host, filter bool) map[string]string {
 	vars := make(map[string]string)
+	if !filter {
+		vars["SHLVL"] = "0" // Bash leaves this where there was none.
+	}
 	for name, value := range host.Vars {
 		keep := !filter || strings.HasPrefix(name, "SPARK_") ||
 			strings.HasPrefix(name, "MESOS_") && release.RESTForwardsMesosVars.In(host.Version)
 		switch name {
+		case "_": // Stock's scripts run in bash, which drops it.
+			keep = false
 		case "SPARK_ENV_LOADED", "SPARK_HOME", "SPARK_CONF_DIR":
 			keep = !filter
 		case "SPARK_LOCAL_IP", "SPARK_LOCAL_HOSTNAME":
