@@ -49,7 +49,9 @@ func TestSnapshot(t *testing.T) {
 	})
 	t.Run("man pages", func(t *testing.T) {
 		mandoc, pages := lab.Need(t, "mandoc", "install mandoc"), top+"/share/man/man1"
-		tool(t, pages, mandoc, "-T", "lint", "-W", "warning", "spark-submit.1.gz", "spark-class.1.gz")
+		for _, page := range []string{"spark-submit.1.gz", "spark-class.1.gz"} {
+			tool(t, pages, mandoc, "-T", "lint", "-W", "warning", page)
+		}
 		text := regexp.MustCompile(".\b").ReplaceAllString(tool(t, pages, mandoc, "-T", "ascii", "spark-submit.1.gz"), "")
 		for _, flag := range args.Flags() {
 			expect(t, text, "--"+flag.Name, flag.Key)
