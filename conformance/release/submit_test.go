@@ -1,7 +1,6 @@
 package release
 
 import (
-	"fmt"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -34,7 +33,9 @@ func TestSubmit(t *testing.T) {
 		source, module := clone(t), t.TempDir()
 		lab.WriteFile(t, module+"/main.go", lab.ReadFile(t, "testdata/scheduler/main.go"))
 		lab.WriteFile(t, module+"/go.sum", lab.ReadFile(t, source+"/go.sum"))
-		lab.WriteFile(t, module+"/go.mod", fmt.Sprintf("module scheduler\n\nrequire %s %s\n\nreplace %[1]s => %[3]s\n", "github.com/firesteel-spark/firesteel", tag, source))
+		const firesteel = "github.com/firesteel-spark/firesteel"
+		tool(t, module, "go", "mod", "init", "scheduler")
+		tool(t, module, "go", "mod", "edit", "-require", firesteel+"@"+tag, "-replace", firesteel+"="+source)
 		tool(t, module, "go", "build", "-mod=mod")
 		lab.WriteFile(t, module+"/spark-defaults.conf", defaults)
 		expectDriver(t, succeed(t, lab.Command(env.Vars{"PATH": module, "SPARK_CONF_DIR": module}, module+"/scheduler", job...)))
