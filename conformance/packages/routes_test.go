@@ -253,21 +253,35 @@ func TestReadOnlyHome(t *testing.T) {
 
 func TestClusterModes(t *testing.T) {
 	s := newSite(t, lab.Newest())
-	s.vars["SPARK_SUBMIT_OPTS"] = "-Duser.home=" + s.vars["HOME"]
 	s.vars["HADOOP_CONF_DIR"] = t.TempDir()
-	on := func(master string, words ...string) plan {
-		return s.plan(s.javaApp(append(words, "--master", master, "--deploy-mode", "cluster", "--packages", "g:b:1")...)...)
+	on := func(master string, words ...string) []string {
+		return append([]string{"--master", master, "--deploy-mode", "cluster", "--packages", "g:b:1"}, words...)
 	}
-	if p := on("spark://127.0.0.1:1"); p.Conf["spark.jars.packages"] != "g:b:1" || s.server.Requests.Load() != 0 {
+	if p := s.plan(s.javaApp(on("spark://127.0.0.1:1")...)...); p.Conf["spark.jars.packages"] != "g:b:1" || s.server.Requests.Load() != 0 {
 		t.Errorf("a standalone driver resolves for itself, but: %+v", p)
 	}
-	if p := on("yarn"); !strings.HasSuffix(p.Conf["spark.yarn.dist.jars"], "/jars/g_b-1.jar") || strings.Contains(p.Reason, "packages") {
-		t.Errorf("on YARN: %+v", p)
+
+	// Stock reports its plan before it looks for the cluster.
+	yarn := on("yarn", "--verbose", "--conf", "spark.hadoop.yarn.resourcemanager.address=127.0.0.1:1", "--jars", "own.jar", "own.py")
+	stock := s.start(s.vars["SPARK_HOME"]+"/bin", yarn...)
+	stock.Await("Classpath elements:")
+	stock.Kill()
+	s.clearCache()
+	s.plan(yarn...)
+	// A JVM option rules out the native route. With the cache filled, the home is not looked at.
+	delete(s.vars, "SPARK_SUBMIT_OPTS")
+	p := s.plan(yarn...)
+	for _, key := range []string{"spark.yarn.dist.jars", "spark.yarn.dist.pyFiles", "spark.submit.pyFiles"} {
+		if !strings.Contains(p.Conf[key], "g_b-1.jar") || !strings.Contains(stock.Output(), "("+key+","+p.Conf[key]+")") || p.Route != "native" {
+			t.Errorf("on YARN, %s: %+v\nstock: %s", key, p, stock.Output())
+		}
 	}
+
 	// A driver pod needs the coordinates, on either route.
-	for _, route := range []string{"auto", "jvm"} {
-		p := on("k8s://https://127.0.0.1:1", "--route", route, "--conf", "spark.kubernetes.container.image=i", "--conf", "spark.kubernetes.file.upload.path="+s.dir)
-		if p.Conf["spark.jars.packages"] != "g:b:1" || strings.Contains(p.Conf["spark.jars"], "g_b") || p.Route == "jvm" && !slices.Contains(p.Command, "g:b:1") {
+	lab.WriteFile(t, s.vars["KUBECONFIG"], "")
+	for _, route := range []string{"native", "jvm"} {
+		p := s.plan(on("k8s://https://127.0.0.1:1", "--route", route, "--conf", "spark.kubernetes.container.image=i", "--class", "A", "local:///a.jar")...)
+		if p.Conf["spark.jars.packages"] != "g:b:1" || strings.Contains(p.Conf["spark.jars"], "g_b") || route == "jvm" && !slices.Contains(p.Command, "g:b:1") {
 			t.Errorf("on Kubernetes: %+v", p)
 		}
 	}

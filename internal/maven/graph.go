@@ -1,149 +1,16 @@
 package maven
 
-import (
-	"slices"
-)
-
-// A node is one version of a module, or a range that will become one.
-type node struct {
-	asked id
-	// model is nil until the node is loaded, which an early loser never is.
-	model   *model
-	problem error
-
-	// edges holds the latest dependency by which each dependent reached this node.
-	edges map[*node]*dependency
-	// callers holds the first, and also those of the versions that it has beaten.
-	callers map[id]caller
-	// visits holds the first visit from each dependent; first is the first of all.
-	visits map[*node]*visit
-	first  *visit
-
-	// own is what dependents want of this version, and inherited is what they
-	// wanted of the versions that it has beaten.
-	own, inherited demand
-	todo, done     parts
-	// expanded are the parts whose dependencies have all been walked.
-	expanded parts
-
-	// contests holds the state of each module's conflict beneath this node.
-	contests map[module]*contest
-	// lost is set once it has lost a contest, to winner if that is known.
-	lost   bool
-	winner *node
-	// orphaned is set when only losers need it.
-	orphaned bool
-}
-
-type caller struct {
-	dependency *dependency
-	// version is what it asked for, after dependencyManagement.
-	version string
-}
-
-// A demand is what is wanted of a node.
-type demand struct {
-	parts      parts
-	artifacts  []artifact
-	transitive bool
-}
-
-func (d *demand) add(other demand) {
-	d.parts |= other.parts
-	d.transitive = d.transitive || other.transitive
-	for _, a := range other.artifacts {
-		if !slices.Contains(d.artifacts, a) {
-			d.artifacts = append(d.artifacts, a)
-		}
-	}
-}
-
-func newNode(asked id) *node {
-	return &node{
-		asked: asked, edges: map[*node]*dependency{}, callers: map[id]caller{},
-		visits: map[*node]*visit{}, contests: map[module]*contest{},
-	}
-}
-
-func (n *node) id() id {
-	if n.model != nil {
-		return n.model.id
-	}
-	return n.asked
-}
-
-// is reports whether the node goes by an id. It accepts nil.
-func (n *node) is(i id) bool { return n != nil && (n.asked == i || n.id() == i) }
-
-func (n *node) want(p parts) { n.todo |= p &^ n.done }
-
-// implied returns a part and all that it includes, once the node is loaded.
-func (n *node) implied(part parts) parts {
-	if n.model == nil {
-		return 0
-	}
-	all := part
-	for _, included := range part.includes() {
-		all |= n.implied(included)
-	}
-	return all
-}
-
-// absorb gives n the dependents of other, whose demands go to into.
-func (n *node) absorb(other *node, into *demand) {
-	for i, c := range other.callers {
-		if _, ok := n.callers[i]; !ok {
-			n.callers[i] = c
-		}
-	}
-	into.add(other.own)
-	into.add(other.inherited)
-	n.want(other.todo | other.done)
-}
-
-// A visit is a node as reached along one path from the command line.
-type visit struct {
-	node   *node
-	parent *visit
-	// reason is the part of the parent that needs it.
-	reason parts
-	// onBehalf is the demand of the loser in whose place the node is visited.
-	onBehalf *demand
-}
-
-func (v *visit) demand() *demand {
-	if v.onBehalf != nil {
-		return v.onBehalf
-	}
-	return &v.node.own
-}
-
-func (v *visit) circular() bool {
-	for a := v.parent; a != nil; a = a.parent {
-		if a.node.asked.module == v.node.asked.module {
-			return true
-		}
-	}
-	return false
-}
-
-// managed returns the version that the outermost POM above v imposes on i.
-func (v *visit) managed(i id) id {
-	for a := v.parent; a != nil; a = a.parent {
-		if version, ok := a.node.model.management.versions[i.module]; ok {
-			i.version = version
-		}
-	}
-	return i
-}
-
 // A graph holds the nodes that the walk has reached.
 type graph struct {
-	loader   *loader
-	scout    *scout
-	root     *node
-	excluded []module
-	nodes    map[id]*node
+	loader *loader
+	scout  *scout
+	root   *node
+	nodes  map[id]*node
+	// excluded are the command line's patterns, and globalVerdicts their results.
+	excluded       []module
+	globalVerdicts map[module]bool
+	// exclusions are those of all the dependencies seen so far.
+	exclusions map[module]bool
 	// order is the order of discovery, which becomes that of the jars.
 	order []id
 	// at is the visit that the walk is in.
@@ -163,6 +30,7 @@ func newGraph(store *store, system *system, roots []id, excluded []module) *grap
 	return &graph{
 		loader: newLoader(store, system, func(id) {}), scout: &scout{store: store, system: system, excluded: excluded},
 		root: root, excluded: excluded, nodes: map[id]*node{{}: root},
+		globalVerdicts: map[module]bool{}, exclusions: map[module]bool{},
 	}
 }
 
@@ -206,7 +74,7 @@ func (g *graph) needs(n *node, part parts, via *visit) []need {
 	index := map[id]int{}
 	for _, d := range n.model.dependencies {
 		asked := d.asks(part)
-		if asked == 0 || g.excludes(n, d.module, map[*node]bool{}) {
+		if asked == 0 || g.excludes(n, d.module) {
 			continue
 		}
 		i := via.managed(d.id)
@@ -225,17 +93,32 @@ func (g *graph) needs(n *node, part parts, via *visit) []need {
 		}
 		if _, ok := entry.node.callers[n.id()]; !ok {
 			entry.node.callers[n.id()] = caller{d, i.version}
+			for _, m := range d.exclusions {
+				g.exclusions[m] = true
+			}
 		}
 	}
 	return list
 }
 
 // excludes reports whether every path to n that is known so far excludes m.
-// A cycle defeats an exclusion, as it does under stock. In state, false marks
-// the nodes on the current path and true those that are known to exclude m.
-func (g *graph) excludes(n *node, m module, state map[*node]bool) bool {
+func (g *graph) excludes(n *node, m module) bool {
+	global, known := g.globalVerdicts[m]
+	if !known {
+		global = m.matchesGlob(g.excluded)
+		g.globalVerdicts[m] = global
+	}
+	// Most modules are in no exclusion at all, which spares the search.
+	return (global || g.exclusions[m] || g.exclusions[module{"*", m.artifact}] || g.exclusions[module{m.group, "*"}]) &&
+		g.cutOff(n, m, map[*node]bool{})
+}
+
+// cutOff searches from n towards the command line. A cycle defeats an exclusion,
+// as it does under stock. In state, false marks the nodes on the current path
+// and true those that are known to exclude m.
+func (g *graph) cutOff(n *node, m module, state map[*node]bool) bool {
 	if n == g.root {
-		return m.matchesGlob(g.excluded)
+		return g.globalVerdicts[m]
 	}
 	state[n] = false
 	excluded := false
@@ -248,7 +131,7 @@ func (g *graph) excludes(n *node, m module, state map[*node]bool) bool {
 			if seen && !known {
 				continue
 			}
-			if !seen && !g.excludes(g.nodes[i], m, state) {
+			if !seen && !g.cutOff(g.nodes[i], m, state) {
 				return false
 			}
 		}

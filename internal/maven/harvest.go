@@ -37,7 +37,7 @@ func (g *graph) harvest(mixesClassifiers bool) ([]wantedJar, error) {
 		if n.model == nil {
 			return nil, unsupported("the version of %s cannot be settled", n.asked)
 		}
-		if g.excludes(n, n.asked.module, map[*node]bool{}) {
+		if g.excludes(n, n.asked.module) {
 			continue
 		}
 		if !mixesClassifiers && len(n.own.artifacts) > 1 {

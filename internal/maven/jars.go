@@ -130,6 +130,9 @@ func (s *store) download(ctx context.Context, j wantedJar, places []place, bar *
 			bar.Expect(max(size, 0))
 			return s.install(j, io.TeeReader(body, bar))
 		})
+		if _, remote := p.(*server); remote && err == nil {
+			s.log.Printf("downloaded %s", p.address(path))
+		}
 		if err == nil || errors.Is(err, errUnwritable) {
 			return err
 		}

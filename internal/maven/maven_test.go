@@ -304,6 +304,20 @@ func TestLimits(t *testing.T) {
 	f.wantError("larger than 16 MB")
 }
 
+func TestWideGraph(t *testing.T) {
+	f := newFixture(t)
+	var libraries []string
+	for i := range 400 {
+		libraries = append(libraries, fmt.Sprintf("g:lib%d:1", i))
+		f.Add(libraries[i], lab.Dependencies("g:a:1"))
+	}
+	f.Add("g:all:1", lab.Dependencies(libraries...))
+	f.request.Packages = "g:all:1"
+	if jars, err := f.resolve(); err != nil || len(jars) != 403 {
+		t.Errorf("%d jars, %v", len(jars), err)
+	}
+}
+
 func TestLeftToIvy(t *testing.T) {
 	untrusted := httptest.NewUnstartedServer(nil)
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)

@@ -119,6 +119,11 @@ func (s *server) get(ctx context.Context, path string) (*http.Response, error) {
 		return nil, errors.Unwrap(err)
 	}
 	request.Header.Set("User-Agent", "Firesteel")
+	if user := s.base.User; user != nil {
+		// As a header, they follow a redirect within the server's domain.
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
 	response, err := s.web.client.Do(request)
 	if err != nil {
 		return nil, s.classify(errors.Unwrap(err)) // Unwrapped, it does not repeat the URL.
