@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/flate"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"io"
 	"os"
@@ -55,7 +56,7 @@ func (j *jar) each(visit func(name, record []byte) error) error {
 	directory, err := j.directory()
 	for err == nil {
 		var record []byte
-		if record, err = directory.Peek(entryRecordSize); err == io.EOF && len(record) == 0 {
+		if record, err = directory.Peek(entryRecordSize); errors.Is(err, io.EOF) && len(record) == 0 {
 			return nil
 		} else if err != nil || string(record[:4]) != "PK\x01\x02" {
 			return zip.ErrFormat
