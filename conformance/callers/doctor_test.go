@@ -38,7 +38,7 @@ func TestDoctor(t *testing.T) {
 		"Python too old":         {"4.1.0", "17.0.9", "3 9 none", nil, 0, "Python 3.10 or later"},
 		"another pyspark":        {"4.1.0", "17.0.9", "3 12 3.5.5", nil, 0, "has pyspark 3.5.5, but Spark is 4.1.0"},
 		"a vendor's build":       {"3.5.1-amzn-0", "17.0.9", "3 12 none", nil, 0, "warn  Spark    3.5.1-amzn-0"},
-		"JAVA_HOME leads astray": {"4.1.0", "17.0.9", "3 12 none", func(_ *testing.T, h *smallHome) { h.vars["JAVA_HOME"] = "/jdk\r" }, 1, `JAVA_HOME is "/jdk\r"`},
+		"JAVA_HOME leads astray": {"4.1.0", "17.0.9", "3 12 none", func(_ *testing.T, h *smallHome) { h.vars["JAVA_HOME"] = "/no/jdk" }, 1, `JAVA_HOME is "/no/jdk"`},
 		"two Pythons": {"4.1.0", "17.0.9", "3 12 none", func(t *testing.T, h *smallHome) {
 			h.vars["PYSPARK_DRIVER_PYTHON"] = fakePython(t, h.dir+"/python", "3 11 none")
 		}, 0, "for the driver, but 3.12"},

@@ -57,7 +57,11 @@ func master(ctx context.Context, a *args.Arguments) Finding {
 }
 
 func askStatus(ctx context.Context, a args.Arguments, manager launcher.Manager) error {
-	a.Action, a.Firesteel = args.Status, args.Firesteel{Route: route.Native, Keys: a.Firesteel.Keys}
+	id := nobody[manager]
+	if namespace := a.Conf["spark.kubernetes.namespace"].Text; manager == launcher.Kubernetes && namespace != "" {
+		id = namespace + ":" + id
+	}
+	a.Action, a.Operand, a.Firesteel = args.Status, id, args.Firesteel{Route: route.Native, Keys: a.Firesteel.Keys}
 	if !release.Known(a.Host.Version) {
 		// This one question is the same in every release.
 		host := *a.Host
@@ -69,12 +73,6 @@ func askStatus(ctx context.Context, a args.Arguments, manager launcher.Manager) 
 		return err
 	}
 	defer choice.Client.Close()
-	id := nobody[manager]
-	if manager == launcher.Kubernetes {
-		if namespace := a.Conf["spark.kubernetes.namespace"].Text; namespace != "" {
-			id = namespace + ":" + id
-		}
-	}
 	// YARN's way of saying that it does not know an id is an error.
 	if _, err := choice.Client.Status(ctx, id); err != nil && !strings.Contains(err.Error(), id+" not found") {
 		return err
