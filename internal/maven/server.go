@@ -200,7 +200,7 @@ func (d *download) Read(p []byte) (int, error) {
 	if err == nil {
 		return n, nil
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return n, fmt.Errorf("%w: %w", errTransfer, err)
 	}
 	want, err := d.published()

@@ -2,7 +2,6 @@ package maven
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -129,8 +128,8 @@ func (g *graph) expand(ctx context.Context, v *visit, part parts) {
 func (g *graph) load(ctx context.Context, v *visit) {
 	n := v.node
 	n.model, _, n.problem = g.loader.load(ctx, n.asked)
-	// Only the node's own POM may be missing, not a parent's.
-	if absent := (*missing)(nil); errors.As(n.problem, &absent) && n.problem == error(absent) && !floats(n.asked.version) {
+	//nolint:errorlint // A wrapped one is about a parent's POM, which may not be missing.
+	if absent, ok := n.problem.(*missing); ok && !floats(n.asked.version) {
 		n.model, n.problem = g.loader.store.bare(ctx, n.asked, n.edges[v.parent.node], absent)
 	}
 	if n.problem != nil || n.id() == n.asked {
