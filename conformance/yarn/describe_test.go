@@ -122,6 +122,10 @@ func (c *cluster) checkStamp(t *testing.T, place filesys.Path, size, time string
 
 func (c *cluster) describeFile(t *testing.T, info filesys.Info) []string {
 	name := info.Path.Name()
+	// Stock gives a shipped folder the mode of a file, with which its owner cannot enter it.
+	if info.Mode == fs.ModeDir|0o644 {
+		info.Mode |= 0o111
+	}
 	lines := []string{fmt.Sprintf("file %s %s %s, %d copies", info.Path, info.Mode, info.Owner, info.Replication)}
 	if info.Mode.IsDir() {
 		for _, entry := range c.list(t, info.Path.String()) {
@@ -201,6 +205,7 @@ var (
 
 // describeLog returns the clients' own lines. Ours uploads in parallel, so their order does not count.
 func describeLog(log string) (lines []string) {
+	log = strings.ReplaceAll(log, "spark.yarn.archive} is", "spark.yarn.archive is") // A slip in Spark 4.0.
 	for _, match := range logLine.FindAllStringSubmatch(log, -1) {
 		if line := match[1] + match[2]; !unshared.MatchString(line) {
 			lines = append(lines, "log "+incidental.ReplaceAllString(steady(line), "$1$2$3"))
