@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
@@ -153,4 +154,24 @@ func expand(entry string) []string {
 		}
 	}
 	return jars
+}
+
+// withoutRepeats spells out each dir/* that would repeat an earlier jar, as
+// jars/* does with slf4j-api. The class loader skips a repeat, but Java 21
+// refuses an archive for a class path that has one.
+func withoutRepeats(host *env.Host, entries []string) []string {
+	var unique []string
+	seen := map[string]bool{}
+	for _, entry := range entries {
+		all := expand(host.Abs(entry))
+		fresh := slices.DeleteFunc(slices.Clone(all), func(path string) bool { return seen[path] })
+		for _, path := range fresh {
+			seen[path] = true
+		}
+		if len(fresh) == len(all) {
+			fresh = []string{entry}
+		}
+		unique = append(unique, fresh...)
+	}
+	return unique
 }

@@ -99,7 +99,11 @@ func newSetup(l Launch, root string) (*setup, error) {
 	entries := strings.Split(l.Command.Args[s.at], ":")
 	own := max(0, len(entries)-l.AppEntries)
 	s.appEntries = entries[own:]
-	s.classpath, err = readClasspath(l.Host, entries[:own], filepath.Join(root, linksDir))
+	entries = entries[:own]
+	if 17 < major && major < 25 {
+		entries = withoutRepeats(l.Host, entries)
+	}
+	s.classpath, err = readClasspath(l.Host, entries, filepath.Join(root, linksDir))
 	return s, err
 }
 

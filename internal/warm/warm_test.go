@@ -112,6 +112,18 @@ func TestWhatMakesAnArchiveStale(t *testing.T) {
 	}
 }
 
+func TestJava21GetsNoJarTwice(t *testing.T) {
+	l := newLaunch(t)
+	lab.WriteFile(t, l.Host.Abs("jdk/release"), `JAVA_VERSION="21.0.1"`)
+	other := lab.WriteFile(t, l.Host.Abs("jars/b.jar"), "")
+	l.Command.Args[2] = "jars/a.jar:jars/*:more/*"
+	_, err := record(t, l, "A\n")
+	must(t, err)
+	if got, want := Apply(l).Args, "jars/a.jar:"+other+":more/*"; !slices.Contains(got, want) {
+		t.Errorf("got %q, want the class path %q", got, want)
+	}
+}
+
 func TestJobsShareAnArchive(t *testing.T) {
 	l := newLaunch(t)
 	_, err := record(t, l, "A id: 0\nB id: 1\nApp id: 2 super: 0 source: app.jar\n")
