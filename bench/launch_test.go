@@ -16,7 +16,7 @@ import (
 func untilExec(b *testing.B) (vars env.Vars, job []string) {
 	b.Helper()
 	vars = lab.Vars(b, lab.Spark(b, lab.Newest()))
-	vars["JAVA_HOME"] = b.TempDir()
+	vars["JAVA_HOME"], vars["SPARK_SCALA_VERSION"] = b.TempDir(), "2.13"
 	if err := os.Mkdir(vars["JAVA_HOME"]+"/bin", 0o755); err != nil {
 		b.Fatal(err)
 	}
@@ -31,11 +31,16 @@ func untilExec(b *testing.B) (vars env.Vars, job []string) {
 func BenchmarkLaunch(b *testing.B) {
 	vars, job := untilExec(b)
 	lab.WriteFile(b, vars["SPARK_CONF_DIR"]+"/spark-defaults.conf", "spark.driver.memory 2g\nspark.eventLog.enabled false\n")
-	stock := Repeat(b, 21, func() *exec.Cmd {
+	stock := func() *exec.Cmd {
 		return lab.Command(vars, "java", append([]string{"-Xmx128m", "-cp", vars["SPARK_HOME"] + "/jars/*", "org.apache.spark.launcher.Main", launcher.SubmitClass}, job...)...)
-	})
+	}
 	ours := func() *exec.Cmd { return lab.Command(vars, lab.Bin(b)+"/spark-submit", job...) }
-	Compare(Comparison{Work: "Client mode, until exec", Stock: stock, Ours: Repeat(b, 101, ours), WallTarget: 10})
+	// Taking turns lets a slow spell of the machine hit both sides.
+	var stockRuns, ourRuns []Sample
+	for range 41 {
+		stockRuns, ourRuns = append(stockRuns, Repeat(b, 1, stock)), append(ourRuns, Repeat(b, 5, ours))
+	}
+	Compare(Comparison{Work: "Client mode, until exec", Stock: Median(stockRuns), Ours: Median(ourRuns), WallTarget: 10})
 	lab.WriteFile(b, vars["SPARK_CONF_DIR"]+"/spark-env.sh", "SPARK_LOCAL_DIRS=/tmp\n")
 	Note(Figure{What: "Client mode, until exec, with a spark-env.sh", Value: Duration(Repeat(b, 101, ours).Wall)})
 }
