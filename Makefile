@@ -17,9 +17,11 @@ demo: build .tools/spark-$(DEMO_SPARK)/.complete
 	python3 -m pip install --quiet --no-deps --no-compile --upgrade --target $(@D) pyspark==$*
 	touch $@
 
-# Packages run one at a time, since several start whole clusters.
+# Few packages run at once, since several start whole clusters.
 test: build
-	go test -p 1 -timeout 60m ./...
+	@rm -rf .tools/skipped
+	go test -count 1 -p 2 -timeout 60m ./...
+	@cat .tools/skipped/* 2>/dev/null || true
 
 # The tests that need neither Spark nor Java.
 quick:

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -51,7 +52,7 @@ func Prepare(a *args.Arguments, packageJars ...string) (*Plan, error) {
 
 func prepare(a *args.Arguments, packageJars []string, rest bool) (*Plan, error) {
 	if a.Resource == nil {
-		return nil, fmt.Errorf("Must specify a primary resource (JAR or Python or R file)")
+		return nil, errors.New("Must specify a primary resource (JAR or Python or R file)")
 	}
 	d := &draft{a: a, app: newApplication(a), options: args.Texts(a.Options), packageJars: packageJars, rest: rest}
 	for _, step := range []func() error{

@@ -62,7 +62,7 @@ func startAirflow(t *testing.T, home string, vars env.Vars, tasks ...task) func(
 	})
 	return func() (outcomes []outcome) {
 		t.Helper()
-		expect(t, worker.Wait(), 0)
+		lab.Expect(t, worker.Wait(), 0)
 		must(t, json.Unmarshal([]byte(lab.ReadFile(t, file)), &outcomes))
 		return outcomes
 	}

@@ -29,19 +29,6 @@ func submit(t *testing.T, vars env.Vars, args ...string) lab.Result {
 	return run(t, vars, filepath.Join(lab.Bin(t), "spark-submit"), args...)
 }
 
-func expect(t *testing.T, result lab.Result, exit int, texts ...string) {
-	t.Helper()
-	output := result.Stdout + result.Stderr
-	if result.Exit != exit {
-		t.Fatalf("exit status %d, want %d:\n%s", result.Exit, exit, output)
-	}
-	for _, text := range texts {
-		if !strings.Contains(output, text) {
-			t.Fatalf("the output lacks %q:\n%s", text, output)
-		}
-	}
-}
-
 // through points vars at a home in which Firesteel is installed. Stock's launcher
 // cannot start in that environment, so whatever runs has come through Firesteel.
 func through(home string, vars env.Vars) env.Vars {

@@ -140,6 +140,6 @@ func TestKubernetes(t *testing.T) {
 		vars := client(t)
 		expectAnswer(t, vars, k.Master)
 		lab.WriteFile(t, vars["KUBECONFIG"], strings.ReplaceAll(lab.ReadFile(t, vars["KUBECONFIG"]), lab.AdminToken, "expired"))
-		expect(t, submit(t, vars, "--doctor", "--master", k.Master), 1, "FAIL  Master", "code=401", "they may have expired")
+		lab.Expect(t, submit(t, vars, "--doctor", "--master", k.Master), 1, "FAIL  Master", "code=401", "they may have expired")
 	})
 }

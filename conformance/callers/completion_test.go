@@ -39,7 +39,7 @@ func TestCompletion(t *testing.T) {
 			program, vars := lab.Need(t, shell, "install "+shell), lab.Vars(t, "")
 			lab.WriteFile(t, vars["SPARK_CONF_DIR"]+"/spark-env.sh", "echo exit")
 			result := submit(t, vars, "--completion", shell)
-			expect(t, result, 0)
+			lab.Expect(t, result, 0)
 			for name, content := range map[string]string{"_spark-submit": result.Stdout, "job.py": "", "lib.jar": "", "settings file.conf": ""} {
 				lab.WriteFile(t, filepath.Join(vars["HOME"], name), content)
 			}

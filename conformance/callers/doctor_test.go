@@ -72,7 +72,7 @@ func TestDoctor(t *testing.T) {
 			if c.change != nil {
 				c.change(t, h)
 			}
-			expect(t, submit(t, h.vars, "--doctor"), c.exit, c.want)
+			lab.Expect(t, submit(t, h.vars, "--doctor"), c.exit, c.want)
 		})
 	}
 }
@@ -87,7 +87,7 @@ func TestDoctorGivesUpOnSilentMaster(t *testing.T) {
 	defer silent.Close()
 	h := newSmallHome(t, "4.1.0")
 	h.fakeRuntimes(t, "17.0.9", "3 12 none")
-	expect(t, submit(t, h.vars, "--doctor", "--master", "spark://"+silent.Addr().String(), "--conf", "spark.rpc.askTimeout=1h"), 1, "does not answer within 10s")
+	lab.Expect(t, submit(t, h.vars, "--doctor", "--master", "spark://"+silent.Addr().String(), "--conf", "spark.rpc.askTimeout=1h"), 1, "does not answer within 10s")
 }
 
 // expectAnswer asks again if a master on a busy machine misses the doctor's deadline.
@@ -98,5 +98,5 @@ func expectAnswer(t *testing.T, vars env.Vars, master string) {
 		result = submit(t, vars, "--doctor", "--master", master)
 		return !strings.Contains(result.Stdout, "does not answer within")
 	})
-	expect(t, result, 0, "ok    Master   "+master+" (--master) answers")
+	lab.Expect(t, result, 0, "ok    Master   "+master+" (--master) answers")
 }

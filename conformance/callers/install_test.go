@@ -82,13 +82,13 @@ func TestInstallInRealSpark(t *testing.T) {
 	delete(vars, "SPARK_HOME")
 	vars["PYTHONPATH"], vars["PATH"], vars["PYTHONDONTWRITEBYTECODE"] = site, site+"/bin:"+vars["PATH"], "1"
 
-	expect(t, submit(t, vars, "--install"), 0, "Installed", home+"/bin/spark-class")
+	lab.Expect(t, submit(t, vars, "--install"), 0, "Installed", home+"/bin/spark-class")
 	for _, bin := range []string{home + "/bin", site + "/bin"} {
-		expect(t, run(t, vars, bin+"/spark-submit", "--version"), 0, "Launched by Firesteel")
+		lab.Expect(t, run(t, vars, bin+"/spark-submit", "--version"), 0, "Launched by Firesteel")
 	}
-	expect(t, run(t, vars, home+"/bin/spark-shell", "--dry-run"), 0, "org.apache.spark.repl.Main")
-	expect(t, submit(t, vars, "--doctor"), 0, "ok    Spark    "+lab.Newest(), "ok    Java", "ok    Python", "ok    Install", "pip's copy")
-	expect(t, run(t, vars, site+"/bin/spark-submit", "--uninstall"), 0, "Restored")
+	lab.Expect(t, run(t, vars, home+"/bin/spark-shell", "--dry-run"), 0, "org.apache.spark.repl.Main")
+	lab.Expect(t, submit(t, vars, "--doctor"), 0, "ok    Spark    "+lab.Newest(), "ok    Java", "ok    Python", "ok    Install", "pip's copy")
+	lab.Expect(t, run(t, vars, site+"/bin/spark-submit", "--uninstall"), 0, "Restored")
 	expectFiles(t, site, before)
 }
 
@@ -99,7 +99,7 @@ func TestEitherProgramInstallsAlone(t *testing.T) {
 			before := snapshot(t, h.dir)
 			program := lab.WriteFile(t, filepath.Join(t.TempDir(), name), lab.ReadFile(t, filepath.Join(lab.Bin(t), name)))
 			must(t, os.Chmod(program, 0o700))
-			expect(t, run(t, h.vars, "/bin/sh", "-c", `umask 077; exec "$0" --install`, program), 0, "Installed")
+			lab.Expect(t, run(t, h.vars, "/bin/sh", "-c", `umask 077; exec "$0" --install`, program), 0, "Installed")
 			must(t, os.Remove(program))
 			if info, err := os.Stat(h.class); err != nil || info.Mode() != 0o755 {
 				t.Fatalf("not everyone can run it: %v, %v", info.Mode(), err)
@@ -108,8 +108,8 @@ func TestEitherProgramInstallsAlone(t *testing.T) {
 			h.vars["JAVA_HOME"] = t.TempDir()
 			script(t, h.vars["JAVA_HOME"]+"/bin/java", `echo "$@"`)
 			delete(h.vars, "SPARK_HOME")
-			expect(t, run(t, h.vars, h.class, "some.Class", "word"), 0, h.dir+"/jars/*", "some.Class word")
-			expect(t, run(t, h.vars, h.class, "--uninstall"), 0, "Restored")
+			lab.Expect(t, run(t, h.vars, h.class, "some.Class", "word"), 0, h.dir+"/jars/*", "some.Class word")
+			lab.Expect(t, run(t, h.vars, h.class, "--uninstall"), 0, "Restored")
 			expectFiles(t, h.dir, before)
 		})
 	}
@@ -118,16 +118,16 @@ func TestEitherProgramInstallsAlone(t *testing.T) {
 func TestInstallIsIdempotent(t *testing.T) {
 	h := newSmallHome(t, "4.1.0")
 	before := snapshot(t, h.dir)
-	expect(t, submit(t, h.vars, "--uninstall"), 0, "not installed")
-	expect(t, submit(t, h.vars, "--install"), 0, "Installed")
+	lab.Expect(t, submit(t, h.vars, "--uninstall"), 0, "not installed")
+	lab.Expect(t, submit(t, h.vars, "--install"), 0, "Installed")
 	after := snapshot(t, h.dir)
-	expect(t, submit(t, h.vars, "--install"), 0, "already installed")
-	expect(t, run(t, h.vars, h.dir+"/bin/spark-submit", "--install"), 0, "already installed")
+	lab.Expect(t, submit(t, h.vars, "--install"), 0, "already installed")
+	lab.Expect(t, run(t, h.vars, h.dir+"/bin/spark-submit", "--install"), 0, "already installed")
 	expectFiles(t, h.dir, after)
 	// Another build takes the place of the first, not of the original.
-	expect(t, run(t, h.vars, filepath.Join(lab.Bin(t), "spark-class"), "--install"), 0, "Replaced Firesteel")
-	expect(t, submit(t, h.vars, "--uninstall"), 0, "Restored")
-	expect(t, submit(t, h.vars, "--uninstall"), 0, "not installed")
+	lab.Expect(t, run(t, h.vars, filepath.Join(lab.Bin(t), "spark-class"), "--install"), 0, "Replaced Firesteel")
+	lab.Expect(t, submit(t, h.vars, "--uninstall"), 0, "Restored")
+	lab.Expect(t, submit(t, h.vars, "--uninstall"), 0, "not installed")
 	expectFiles(t, h.dir, before)
 }
 
@@ -139,9 +139,9 @@ func TestInstallSparesLinks(t *testing.T) {
 			must(t, os.Rename(h.class, cached))
 			must(t, link(cached, h.class))
 			before := snapshot(t, h.dir)
-			expect(t, submit(t, h.vars, "--install"), 0)
-			expect(t, run(t, h.vars, cached), 0, "stock 4.1.0")
-			expect(t, submit(t, h.vars, "--uninstall"), 0)
+			lab.Expect(t, submit(t, h.vars, "--install"), 0)
+			lab.Expect(t, run(t, h.vars, cached), 0, "stock 4.1.0")
+			lab.Expect(t, submit(t, h.vars, "--uninstall"), 0)
 			expectFiles(t, h.dir, before)
 		})
 	}
@@ -167,7 +167,7 @@ func TestInstallIsAtomic(t *testing.T) {
 		}
 	}
 	for _, racer := range racers {
-		expect(t, racer.Wait(), 0)
+		lab.Expect(t, racer.Wait(), 0)
 	}
 	expectFiles(t, h.dir, before)
 }
@@ -177,17 +177,17 @@ func TestUpgradeUndoesInstall(t *testing.T) {
 		t.Run(fmt.Sprintf("install again=%t", again), func(t *testing.T) {
 			h := newSmallHome(t, "4.1.0")
 			h.fakeRuntimes(t, "17.0.9", "3 12 none")
-			expect(t, submit(t, h.vars, "--install"), 0)
+			lab.Expect(t, submit(t, h.vars, "--install"), 0)
 			h.upgradeScript(t, "4.2.0")
 			h.upgradeJars(t, "4.2.0")
 			upgraded := snapshot(t, h.dir)
 			delete(upgraded, h.class+".stock-4.1.0")
-			expect(t, submit(t, h.vars, "--doctor"), 1, "FAIL  Install  undone")
+			lab.Expect(t, submit(t, h.vars, "--doctor"), 1, "FAIL  Install  undone")
 			if again {
-				expect(t, submit(t, h.vars, "--install"), 0, "for Spark 4.2.0")
-				expect(t, submit(t, h.vars, "--doctor"), 0, "ok    Install")
+				lab.Expect(t, submit(t, h.vars, "--install"), 0, "for Spark 4.2.0")
+				lab.Expect(t, submit(t, h.vars, "--doctor"), 0, "ok    Install")
 			}
-			expect(t, submit(t, h.vars, "--uninstall"), 0)
+			lab.Expect(t, submit(t, h.vars, "--uninstall"), 0)
 			expectFiles(t, h.dir, upgraded)
 		})
 	}
@@ -196,20 +196,20 @@ func TestUpgradeUndoesInstall(t *testing.T) {
 func TestUpgradeOvertakesInstall(t *testing.T) {
 	h := newSmallHome(t, "4.1.0")
 	h.fakeRuntimes(t, "17.0.9", "3 12 none")
-	expect(t, submit(t, h.vars, "--install"), 0)
+	lab.Expect(t, submit(t, h.vars, "--install"), 0)
 	h.upgradeJars(t, "4.2.0")
-	expect(t, submit(t, h.vars, "--doctor"), 0, "warn  Install", "the script of Spark 4.1.0")
-	expect(t, submit(t, h.vars, "--uninstall"), 0, "came with Spark 4.1.0, and this is now Spark 4.2.0")
-	expect(t, run(t, h.vars, h.class), 0, "stock 4.1.0")
+	lab.Expect(t, submit(t, h.vars, "--doctor"), 0, "warn  Install", "the script of Spark 4.1.0")
+	lab.Expect(t, submit(t, h.vars, "--uninstall"), 0, "came with Spark 4.1.0, and this is now Spark 4.2.0")
+	lab.Expect(t, run(t, h.vars, h.class), 0, "stock 4.1.0")
 }
 
 func TestUninstallDespiteBrokenSettings(t *testing.T) {
 	h := newSmallHome(t, "4.1.0")
 	before := snapshot(t, h.dir)
-	expect(t, submit(t, h.vars, "--install"), 0)
+	lab.Expect(t, submit(t, h.vars, "--install"), 0)
 	lab.WriteFile(t, h.vars["SPARK_CONF_DIR"]+"/spark-env.sh", "exit 3\n")
 	lab.WriteFile(t, h.vars["SPARK_CONF_DIR"]+"/spark-defaults.conf", "spark.firesteel.route sideways\n")
-	expect(t, run(t, h.vars, h.dir+"/bin/spark-submit", "--uninstall"), 0, "Restored")
+	lab.Expect(t, run(t, h.vars, h.dir+"/bin/spark-submit", "--uninstall"), 0, "Restored")
 	expectFiles(t, h.dir, before)
 }
 
@@ -221,11 +221,11 @@ func TestInstallRefusesAndChangesNothing(t *testing.T) {
 		"no jars":   {func(_ *testing.T, h *smallHome) error { return os.RemoveAll(h.dir + "/jars") }, "--install", "is not a Spark home"},
 		"no script": {func(_ *testing.T, h *smallHome) error { return os.Remove(h.class) }, "--install", "spark-class: no such file"},
 		"original lost": {func(t *testing.T, h *smallHome) error {
-			expect(t, submit(t, h.vars, "--install"), 0)
+			lab.Expect(t, submit(t, h.vars, "--install"), 0)
 			return os.Remove(h.class + ".stock-4.1.0")
 		}, "--uninstall", "to put back"},
 		"two originals": {func(t *testing.T, h *smallHome) error {
-			expect(t, submit(t, h.vars, "--install"), 0)
+			lab.Expect(t, submit(t, h.vars, "--install"), 0)
 			return os.WriteFile(h.class+".stock-4.1.0.bak", nil, 0o644)
 		}, "--uninstall", "two kept scripts"},
 	} {
@@ -233,7 +233,7 @@ func TestInstallRefusesAndChangesNothing(t *testing.T) {
 			h := newSmallHome(t, "4.1.0")
 			must(t, c.spoil(t, h))
 			before := snapshot(t, h.dir)
-			expect(t, submit(t, h.vars, c.action), 1, "Error: ", c.want)
+			lab.Expect(t, submit(t, h.vars, c.action), 1, "Error: ", c.want)
 			expectFiles(t, h.dir, before)
 		})
 	}
@@ -243,6 +243,6 @@ func TestInstallRefusesAndChangesNothing(t *testing.T) {
 func TestInstallRunsOutOfSpace(t *testing.T) {
 	h := newSmallHome(t, "4.1.0")
 	before := snapshot(t, h.dir)
-	expect(t, run(t, h.vars, "/bin/sh", "-c", `ulimit -f 100; exec "$0" --install`, filepath.Join(lab.Bin(t), "spark-submit")), 1, "file too large")
+	lab.Expect(t, run(t, h.vars, "/bin/sh", "-c", `ulimit -f 100; exec "$0" --install`, filepath.Join(lab.Bin(t), "spark-submit")), 1, "file too large")
 	expectFiles(t, h.dir, before)
 }

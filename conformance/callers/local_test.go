@@ -20,7 +20,7 @@ func launch(t *testing.T, vars env.Vars, stopWhen string, flags ...string) (stat
 	// The launcher hangs up on a child that is slow to say hello.
 	words := []string{"-cp", jar(t) + ":" + vars["SPARK_HOME"] + "/jars/*", "Launch", jar(t), stopWhen, "--conf", "spark.launcher.childConnectionTimeout=300000"}
 	result := run(t, vars, lab.Need(t, "java", "install a JDK"), append(append(strings.Fields(quickJVM), words...), flags...)...)
-	expect(t, result, 0)
+	lab.Expect(t, result, 0)
 	for line := range strings.Lines(result.Stdout) {
 		switch kind, value, _ := strings.Cut(strings.TrimSpace(line), " "); kind {
 		case "state":
@@ -47,7 +47,7 @@ func TestGetOrCreate(t *testing.T) {
 	must(t, err)
 	delete(vars, "SPARK_HOME")
 	vars["PYTHONPATH"] = filepath.Dir(home) + ":" + strings.Join(py4j, ":")
-	expect(t, run(t, vars, "/usr/bin/env", "python3", "-c", `
+	lab.Expect(t, run(t, vars, "/usr/bin/env", "python3", "-c", `
 from pyspark.sql import SparkSession
 spark = SparkSession.builder.appName("two words").getOrCreate()
 print(spark.sparkContext.appName, "sum to", spark.sparkContext.range(101).sum())
@@ -75,7 +75,7 @@ func TestSparkDaemon(t *testing.T) {
 				return run(t, vars, home+"/sbin/spark-daemon.sh", append([]string{action, c.class, "1"}, args...)...)
 			}
 			started := daemon(c.mode, c.args...)
-			expect(t, started, 0, "logging to ")
+			lab.Expect(t, started, 0, "logging to ")
 			// The daemon is in the script's process group, and so ends with the test at the latest.
 			pid, err := strconv.Atoi(strings.TrimSpace(lab.ReadFile(t, fmt.Sprintf("%s/spark-lab-%s-1.pid", dir, c.class))))
 			must(t, err)
@@ -90,14 +90,14 @@ func TestSparkDaemon(t *testing.T) {
 				t.Errorf("the log lacks the command:\n%s", lab.ReadFile(t, log))
 			}
 
-			expect(t, daemon("status"), 0, "is running")
-			expect(t, daemon(c.mode, c.args...), 1, fmt.Sprintf("running as process %d", pid))
-			expect(t, daemon("stop"), 0, "stopping")
+			lab.Expect(t, daemon("status"), 0, "is running")
+			lab.Expect(t, daemon(c.mode, c.args...), 1, fmt.Sprintf("running as process %d", pid))
+			lab.Expect(t, daemon("stop"), 0, "stopping")
 			// In a container, nothing may be there to reap the orphan.
 			lab.Eventually(t, "the daemon's end", func() bool {
 				return syscall.Kill(pid, 0) != nil || strings.Contains(run(t, vars, "ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Stdout, "Z")
 			})
-			expect(t, daemon("status"), 2, "not running")
+			lab.Expect(t, daemon("status"), 2, "not running")
 		})
 	}
 }
@@ -105,7 +105,7 @@ func TestSparkDaemon(t *testing.T) {
 func TestVersionPatterns(t *testing.T) {
 	home, vars := installed(t)
 	result := run(t, vars, home+"/bin/spark-submit", "--version")
-	expect(t, result, 0, "Firesteel")
+	lab.Expect(t, result, 0, "Firesteel")
 	output := result.Stdout + result.Stderr
 
 	// Livy takes the first match, and wants nothing after the number.
@@ -136,10 +136,10 @@ with pyspark.SparkContext() as spark:
     print(spark.version, sys.argv[1:], spark.range(101).sum())
 `)
 	// Stock would reject --route.
-	expect(t, run(t, vars, home+"/bin/spark-submit", "--route", "jvm", "--master", "local[1]", "--conf", "spark.ui.enabled=false", job, "two words", ""),
+	lab.Expect(t, run(t, vars, home+"/bin/spark-submit", "--route", "jvm", "--master", "local[1]", "--conf", "spark.ui.enabled=false", job, "two words", ""),
 		0, older+" ['two words', ''] 5050")
 	if !strings.Contains(lab.ReadFile(t, vars["HOME"]+"/launcher.log"), "org.apache.spark.launcher.Main ") {
 		t.Error("Spark's own launcher did not run")
 	}
-	expect(t, run(t, vars, home+"/bin/spark-submit", "--doctor"), 0, "warn  Spark    "+older, "no profile")
+	lab.Expect(t, run(t, vars, home+"/bin/spark-submit", "--doctor"), 0, "warn  Spark    "+older, "no profile")
 }

@@ -2,7 +2,6 @@ package launch
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,16 +16,16 @@ import (
 
 // A site runs real jobs with one release.
 type site struct {
-	t               *testing.T
-	home, dir, jar  string
-	ours, stockPath string
-	vars            env.Vars
+	t                 *testing.T
+	version, dir, jar string
+	ours, stockPath   string
+	vars              env.Vars
 }
 
 func newSite(t *testing.T, version string) site {
 	t.Helper()
 	home := lab.Spark(t, version)
-	s := site{t: t, home: home, dir: t.TempDir(), vars: lab.Vars(t, home), ours: lab.Bin(t) + "/spark-submit", stockPath: home + "/bin/spark-submit"}
+	s := site{t: t, version: version, dir: t.TempDir(), vars: lab.Vars(t, home), ours: lab.Bin(t) + "/spark-submit", stockPath: home + "/bin/spark-submit"}
 	s.jar = lab.Jar(t, home+"/jars/*", "testdata/Report.java")
 	s.vars["SPARK_SUBMIT_OPTS"] = strings.Join(lab.QuickJVM, " ")
 	return s
@@ -113,19 +112,8 @@ func TestSavedFiles(t *testing.T) {
 // TestShells runs stock's wrapper scripts over our spark-class.
 func TestShells(t *testing.T) {
 	forEach(t, lab.Ends(), func(t *testing.T, s site) {
-		home := t.TempDir()
-		if err := os.CopyFS(home+"/bin", os.DirFS(s.home+"/bin")); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.Remove(home + "/bin/spark-class"); err != nil {
-			t.Fatal(err)
-		}
-		for link, target := range map[string]string{"jars": s.home + "/jars", "python": s.home + "/python", "bin/spark-class": lab.Bin(t) + "/spark-class"} {
-			if err := os.Symlink(target, filepath.Join(home, link)); err != nil {
-				t.Fatal(err)
-			}
-		}
-		s.vars["SPARK_HOME"], s.vars["PYTHONPATH"] = home, filepath.Dir(s.home)
+		home := lab.InstalledSpark(t, s.version)
+		s.vars["SPARK_HOME"], s.vars["PYTHONPATH"] = home, filepath.Dir(home)
 		s.vars["SPARK_SUBMIT_OPTS"] += " -Duser.home=" + s.dir
 		// Stock would refuse --route, so these fail unless our spark-class is behind them.
 		flags := []string{"--route", "jvm", "--master", "local[2]", "-c", "spark.ui.enabled=false", "-c", "spark.answer=6"}

@@ -102,5 +102,5 @@ func (s site) example(t *testing.T) {
 	p.Await("submitted driver-")
 	id := driverID.FindString(p.Output())
 	s.endProbe(t, id, 0)
-	expect(t, p.Wait(), 0, id+" succeeded\n")
+	lab.Expect(t, p.Wait(), 0, id+" succeeded\n")
 }

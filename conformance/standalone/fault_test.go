@@ -41,15 +41,15 @@ func TestFaults(t *testing.T) {
 func (s site) failover(t *testing.T, g gateway, standby string) {
 	all := g.at(dead(t), standby, g.master)
 	r := lab.Run(t, s.native(t, s.submit(all, t.Name())...))
-	expect(t, r, 0, "Unable to connect to server", "Current state is not alive: STANDBY", "SUBMITTED")
+	lab.Expect(t, r, 0, "Unable to connect to server", "Current state is not alive: STANDBY", "SUBMITTED")
 	id := driverID.FindString(r.Stderr)
-	expect(t, lab.Run(t, s.native(t, "--master", all.master, "--status", id)), 0, `"driverState" : "SUBMITTED",`)
-	expect(t, lab.Run(t, s.native(t, "--master", all.master, "--kill", id, "--wait")), 0, " is KILLED after ")
+	lab.Expect(t, lab.Run(t, s.native(t, "--master", all.master, "--status", id)), 0, `"driverState" : "SUBMITTED",`)
+	lab.Expect(t, lab.Run(t, s.native(t, "--master", all.master, "--kill", id, "--wait")), 0, " is KILLED after ")
 	s.expectDrivers(t, t.Name(), "KILLED")
 
 	exit := map[string]int{"RPC": 255, "REST": 0}[g.name]
-	expect(t, lab.Run(t, s.native(t, s.submit(g.at(standby), t.Name())...)), exit, " ERROR ")
-	expect(t, lab.Run(t, s.native(t, s.submit(g.at(standby), t.Name(), "--wait")...)), max(exit, 1), " ERROR ")
+	lab.Expect(t, lab.Run(t, s.native(t, s.submit(g.at(standby), t.Name())...)), exit, " ERROR ")
+	lab.Expect(t, lab.Run(t, s.native(t, s.submit(g.at(standby), t.Name(), "--wait")...)), max(exit, 1), " ERROR ")
 }
 
 func noise(size int) []byte {
@@ -74,7 +74,7 @@ func (s site) badReply(t *testing.T, g gateway) {
 		t.Run(name, func(t *testing.T) {
 			masters := g.at(newRelay(t, g.master, f).master, g.master)
 			r := lab.Run(t, s.native(t, s.submit(masters, t.Name())...))
-			expect(t, r, 1, "outcome unknown", "hint: look for the driver")
+			lab.Expect(t, r, 1, "outcome unknown", "hint: look for the driver")
 			s.expectDrivers(t, t.Name(), "SUBMITTED")
 		})
 	}
@@ -82,17 +82,17 @@ func (s site) badReply(t *testing.T, g gateway) {
 
 func (s site) silentServer(t *testing.T, g gateway) {
 	const hurry = "--conf=spark.rpc.askTimeout=300ms"
-	expect(t, lab.Run(t, s.native(t, s.submit(g.at(silent(t)), t.Name(), hurry)...)), 1)
-	expect(t, lab.Run(t, s.native(t, "--master", silent(t), "--status", "x", hurry)), 1, "no response from server")
-	expect(t, lab.Run(t, s.native(t, s.submit(g.at(silent(t)), t.Name(), "--timeout", "300ms")...)), 124, "not finished within the timeout")
+	lab.Expect(t, lab.Run(t, s.native(t, s.submit(g.at(silent(t)), t.Name(), hurry)...)), 1)
+	lab.Expect(t, lab.Run(t, s.native(t, "--master", silent(t), "--status", "x", hurry)), 1, "no response from server")
+	lab.Expect(t, lab.Run(t, s.native(t, s.submit(g.at(silent(t)), t.Name(), "--timeout", "300ms")...)), 124, "not finished within the timeout")
 
 	// Over RPC the silence comes before the submission is sent, and over REST after.
 	r := lab.Run(t, s.native(t, s.submit(g.at(silent(t), g.master), t.Name(), "--conf=spark.rpc.askTimeout=10s")...))
 	if g.name == "RPC" {
-		expect(t, r, 0)
+		lab.Expect(t, r, 0)
 		s.expectDrivers(t, t.Name(), "SUBMITTED")
 	} else {
-		expect(t, r, 1, "outcome unknown", "no response from server")
+		lab.Expect(t, r, 1, "outcome unknown", "no response from server")
 		s.expectDrivers(t, t.Name())
 	}
 }
@@ -104,8 +104,8 @@ func (s site) otherServer(t *testing.T, g gateway) {
 			_, err = conn.Write(block)
 		}
 	})
-	expect(t, lab.Run(t, s.native(t, s.submit(g.at(endless), t.Name())...)), 1)
-	expect(t, lab.Run(t, s.native(t, "--master", endless, "--status", "x")), 1, "Unable to connect to server")
+	lab.Expect(t, lab.Run(t, s.native(t, s.submit(g.at(endless), t.Name())...)), 1)
+	lab.Expect(t, lab.Run(t, s.native(t, "--master", endless, "--status", "x")), 1, "Unable to connect to server")
 }
 
 // signalDuringSubmit signals after the master has accepted, and before the
@@ -143,7 +143,7 @@ func (s site) signalDuringSubmit(t *testing.T, g gateway) {
 			if c.replies {
 				release()
 			}
-			expect(t, p.Wait(), 143, c.want)
+			lab.Expect(t, p.Wait(), 143, c.want)
 			s.expectDrivers(t, t.Name(), c.state)
 		})
 	}
@@ -168,7 +168,7 @@ func (s site) secured(t *testing.T, g gateway) {
 	for _, key := range []string{"spark.authenticate", "spark.network.crypto.enabled", "spark.ssl.rpc.enabled"} {
 		_, ours := s.pair(t, s.submit(g, t.Name(), "--conf", key+"=true", "--dry-run", "--json")...)
 		r := lab.Run(t, ours)
-		expect(t, r, 0, key+" is set")
+		lab.Expect(t, r, 0, key+" is set")
 		if !strings.Contains(strings.Join(strings.Fields(r.Stdout), ""), `"route":"jvm"`) {
 			t.Errorf("with %s: %s", key, r.Stdout)
 		}
@@ -183,6 +183,6 @@ func (s site) otherRelease(t *testing.T) {
 	}
 	cmd := s.native(t, s.submit(s.gateways()[0], t.Name())...)
 	cmd.Env = append(cmd.Env, "SPARK_HOME="+lab.Spark(t, oldest))
-	expect(t, lab.Run(t, cmd), 1, "InvalidClassException", "hint: RPC needs the same Spark release")
+	lab.Expect(t, lab.Run(t, cmd), 1, "InvalidClassException", "hint: RPC needs the same Spark release")
 	s.expectDrivers(t, t.Name())
 }

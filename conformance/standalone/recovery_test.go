@@ -20,7 +20,7 @@ func TestMasterRestartsDuringWait(t *testing.T) {
 	impatient.Await(" is RUNNING after ")
 
 	s.KillMaster()
-	expect(t, impatient.Wait(), 1, "Unable to connect to server", "hint: it may still be running")
+	lab.Expect(t, impatient.Wait(), 1, "Unable to connect to server", "hint: it may still be running")
 	for _, p := range waiting {
 		p.Await("warning: no master in ")
 	}
@@ -28,7 +28,7 @@ func TestMasterRestartsDuringWait(t *testing.T) {
 	lab.Eventually(t, "the end of the recovery", func() bool { return s.State(t).Status == "ALIVE" })
 	for _, p := range waiting {
 		s.endProbe(t, idOf(p), 0)
-		expect(t, p.Wait(), 0, " is FINISHED after ")
+		lab.Expect(t, p.Wait(), 0, " is FINISHED after ")
 	}
 	s.expectDrivers(t, "Probe", "FINISHED", "FINISHED")
 
@@ -38,7 +38,7 @@ func TestMasterRestartsDuringWait(t *testing.T) {
 		plain.Await(" is RUNNING after ")
 		supervised.Await(" is RUNNING after ")
 		worker.Kill()
-		expect(t, plain.Wait(), 1, " ended as ERROR: the master lost it")
-		expect(t, supervised.Wait(), 1, " ended as RELAUNCHING: its worker was lost")
+		lab.Expect(t, plain.Wait(), 1, " ended as ERROR: the master lost it")
+		lab.Expect(t, supervised.Wait(), 1, " ended as RELAUNCHING: its worker was lost")
 	})
 }

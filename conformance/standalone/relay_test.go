@@ -14,24 +14,7 @@ import (
 
 // serve listens on loopback and returns a master URL.
 func serve(t *testing.T, handle func(net.Conn)) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				defer conn.Close()
-				handle(conn)
-			}()
-		}
-	}()
-	return "spark://" + listener.Addr().String()
+	return "spark://" + lab.Serve(t, handle)
 }
 
 func dead(t *testing.T) string { return "spark://127.0.0.1:" + strconv.Itoa(lab.FreePort(t)) }

@@ -38,7 +38,7 @@ func (s site) job(t *testing.T, g gateway) {
 		t.Skip("the oldest and the newest release stand for the others")
 	}
 	r := lab.Run(t, s.native(t, append(s.submit(g, "Job", "--wait", "--logs"), "0")...))
-	expect(t, r, 0, " is FINISHED after ")
+	lab.Expect(t, r, 0, " is FINISHED after ")
 	if !strings.Contains(r.Stdout, "\nsum 5050 on executor 0\n") {
 		t.Errorf("the driver's output is not on stdout:\n%s", r.Stdout)
 	}
@@ -59,9 +59,9 @@ func (s site) clientMode(t *testing.T) {
 		t.Run(name+" in client mode", func(t *testing.T) {
 			t.Parallel()
 			stock, ours := s.pair(t, append([]string{"--master", s.RPC}, c.args...)...)
-			expect(t, lab.Run(t, ours), 3, c.want)
+			lab.Expect(t, lab.Run(t, ours), 3, c.want)
 			if s.Version == lab.Newest() {
-				expect(t, lab.Run(t, stock), 3, c.want)
+				lab.Expect(t, lab.Run(t, stock), 3, c.want)
 			}
 		})
 	}
@@ -75,10 +75,10 @@ func (s site) statusAndKill(t *testing.T, g gateway) {
 	run := func(args ...string) lab.Result {
 		return lab.Run(t, s.native(t, append([]string{"--master", g.master}, args...)...))
 	}
-	expect(t, run("--status", id), 0, "\n  \"driverState\" : \"SUBMITTED\",\n", "\n  \"submissionId\" : \""+id+"\",\n")
-	expect(t, run("--kill", id, "--wait"), 0, id+" is killed successfully.\n", id+" is KILLED after ")
-	expect(t, submitted.Wait(), 1, "error: "+id+" ended as KILLED\n")
-	expect(t, run("--status", id, "--json"), 0, `{"id":"`+id+`","state":"KILLED","url":"","exitCode":1}`+"\n")
-	expect(t, run("--kill", id), 0, "Error: Driver "+id+" has already finished or does not exist\n")
-	expect(t, run("--status", "no such id"), 0, "\n  \"success\" : false\n")
+	lab.Expect(t, run("--status", id), 0, "\n  \"driverState\" : \"SUBMITTED\",\n", "\n  \"submissionId\" : \""+id+"\",\n")
+	lab.Expect(t, run("--kill", id, "--wait"), 0, id+" is killed successfully.\n", id+" is KILLED after ")
+	lab.Expect(t, submitted.Wait(), 1, "error: "+id+" ended as KILLED\n")
+	lab.Expect(t, run("--status", id, "--json"), 0, `{"id":"`+id+`","state":"KILLED","url":"","exitCode":1}`+"\n")
+	lab.Expect(t, run("--kill", id), 0, "Error: Driver "+id+" has already finished or does not exist\n")
+	lab.Expect(t, run("--status", "no such id"), 0, "\n  \"success\" : false\n")
 }

@@ -88,16 +88,6 @@ func idOf(p *lab.Process) string {
 	return driverID.FindString(p.Output())
 }
 
-// expect checks an exit status, and that each text was printed.
-func expect(t *testing.T, r lab.Result, exit int, texts ...string) {
-	t.Helper()
-	printed := r.Stdout + r.Stderr
-	lacks := slices.IndexFunc(texts, func(text string) bool { return !strings.Contains(printed, text) })
-	if r.Exit != exit || lacks >= 0 {
-		t.Fatalf("want exit status %d and %q, got %d and:\n%s", exit, texts, r.Exit, printed[max(0, len(printed)-6000):])
-	}
-}
-
 // awaitProbe waits until a Probe runs, and returns what it recorded.
 func (s site) awaitProbe(t *testing.T, id string) string {
 	t.Helper()

@@ -65,7 +65,7 @@ var (
 
 func (s site) trace(t *testing.T, g gateway, r *relay, cmd *exec.Cmd) trace {
 	result := lab.Run(t, cmd)
-	expect(t, result, 0, " as driver-")
+	lab.Expect(t, result, 0, " as driver-")
 	id := driverID.FindString(result.Stderr)
 	defer s.endProbe(t, id, 0)
 	tr := trace{Exit: result.Exit, Log: clientLog.FindAllString(result.Stderr, -1)}
@@ -145,8 +145,8 @@ func (s site) sameEndAsStock(t *testing.T) {
 			t.Parallel()
 			stock, _ := s.pair(t, c.args...)
 			want := lab.Run(t, stock)
-			expect(t, want, want.Exit, c.want)
-			expect(t, lab.Run(t, s.native(t, c.args...)), want.Exit, c.want)
+			lab.Expect(t, want, want.Exit, c.want)
+			lab.Expect(t, lab.Run(t, s.native(t, c.args...)), want.Exit, c.want)
 		})
 	}
 }

@@ -38,7 +38,7 @@ func (s site) failure(t *testing.T, g gateway) {
 		fmt.Fprintf(&log, "line %d é😀 of a log that takes several requests\n", i)
 	}
 	// A master knows only that the status was not 0.
-	expect(t, r, 1, "last words\n", "error: "+id+" ended as FAILED: ")
+	lab.Expect(t, r, 1, "last words\n", "error: "+id+" ended as FAILED: ")
 	if got := slices.DeleteFunc(slices.Collect(strings.Lines(r.Stderr)), func(l string) bool { return !strings.HasPrefix(l, "line ") }); strings.Join(got, "") != log.String() {
 		t.Errorf("the %d lines of the log are not the driver's", len(got))
 	}
@@ -63,7 +63,7 @@ func (s site) failure(t *testing.T, g gateway) {
 
 func (s site) absentJar(t *testing.T, g gateway) {
 	s.jar = "file:/no/such.jar"
-	expect(t, lab.Run(t, s.native(t, s.submit(g, "Job", "--wait")...)), 1, " ended as ERROR: java.nio.file.NoSuchFileException: /no/such.jar\n")
+	lab.Expect(t, lab.Run(t, s.native(t, s.submit(g, "Job", "--wait")...)), 1, " ended as ERROR: java.nio.file.NoSuchFileException: /no/such.jar\n")
 }
 
 func signal(t *testing.T, p *lab.Process, sig syscall.Signal) {
@@ -78,13 +78,13 @@ func (s site) reattach(t *testing.T, g gateway) {
 	id := idOf(p)
 	p.Await(" is RUNNING after ")
 	signal(t, p, syscall.SIGTERM)
-	expect(t, p.Wait(), 143, "stopped waiting for "+id+": received SIGTERM\n", "--status "+id+" --wait")
+	lab.Expect(t, p.Wait(), 143, "stopped waiting for "+id+": received SIGTERM\n", "--status "+id+" --wait")
 
 	p = lab.Start(t, s.native(t, "--master", g.master, "--status", id, "--wait"))
 	p.Await(" is RUNNING after ")
 	s.endProbe(t, id, 0)
-	expect(t, p.Wait(), 0, `"driverState" : "FINISHED",`)
-	expect(t, lab.Run(t, s.native(t, "--master", g.master, "--status", "x", "--wait")), 1, "error: x ended as UNKNOWN")
+	lab.Expect(t, p.Wait(), 0, `"driverState" : "FINISHED",`)
+	lab.Expect(t, lab.Run(t, s.native(t, "--master", g.master, "--status", "x", "--wait")), 1, "error: x ended as UNKNOWN")
 }
 
 func (s site) awaitState(t *testing.T, id, state string) {
@@ -97,7 +97,7 @@ func (s site) signalKills(t *testing.T, g gateway) {
 	id := idOf(p)
 	s.awaitProbe(t, id)
 	signal(t, p, syscall.SIGTERM)
-	expect(t, p.Wait(), 143, id+": received SIGTERM\n")
+	lab.Expect(t, p.Wait(), 143, id+": received SIGTERM\n")
 	s.awaitState(t, id, "KILLED")
 }
 
@@ -111,7 +111,7 @@ func (s site) timeouts(t *testing.T, g gateway) {
 		id := idOf(lab.Start(t, s.native(t, s.submit(g, "Probe", "--driver-memory", c.memory)...)))
 		lab.Eventually(t, "a timeout that strikes during the wait", func() bool {
 			r := lab.Run(t, s.native(t, "--master", g.master, "--status", id, c.flag, "1s"))
-			expect(t, r, 124, c.want)
+			lab.Expect(t, r, 124, c.want)
 			return strings.Contains(r.Stderr, id+": "+c.want)
 		})
 		s.awaitState(t, id, "KILLED")
@@ -128,7 +128,7 @@ func (s site) ignoredSignal(t *testing.T) {
 	signal(t, p, syscall.SIGHUP)
 	signal(t, p, syscall.SIGINT)
 	signal(t, p, syscall.SIGTERM)
-	expect(t, p.Wait(), 143, "received SIGTERM")
+	lab.Expect(t, p.Wait(), 143, "received SIGTERM")
 }
 
 func (s site) terminal(t *testing.T) {
@@ -143,7 +143,7 @@ func (s site) terminal(t *testing.T) {
 	shown, _ := io.ReadAll(terminal) // A terminal ends with an error.
 	_ = cmd.Wait()
 	id := driverID.FindString(string(shown))
-	expect(t, lab.Result{Exit: cmd.ProcessState.ExitCode(), Stderr: string(shown)}, 1, "\r\x1b[K"+id+"  RUNNING  ", "ended as FAILED")
+	lab.Expect(t, lab.Result{Exit: cmd.ProcessState.ExitCode(), Stderr: string(shown)}, 1, "\r\x1b[K"+id+"  RUNNING  ", "ended as FAILED")
 	if strings.Contains(string(shown), " is RUNNING after ") {
 		t.Errorf("a plain line on a terminal: %q", shown)
 	}

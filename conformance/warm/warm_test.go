@@ -86,16 +86,19 @@ func TestSharedArchive(t *testing.T) {
 
 func TestAOTCache(t *testing.T) {
 	lab.Spark(t, lab.Newest())
-	homes, _ := filepath.Glob("/usr/lib/jvm/*")
-	i := slices.IndexFunc(append(homes, os.Getenv("JAVA25_HOME")), func(home string) bool {
-		_, major := (&env.Host{Vars: env.Vars{"JAVA_HOME": home}}).JavaVersion()
-		return home != "" && major == 25
-	})
-	if i < 0 {
-		lab.Lacks(t, "Java 25", "install it under /usr/lib/jvm, or set JAVA25_HOME")
-	}
-	s := newSite(t, "4.3.0", append(homes, os.Getenv("JAVA25_HOME"))[i])
+	s := newSite(t, "4.3.0", java25(t))
 	checkArchive(t, s, false)
+}
+
+// java25 returns the home of the machine's Java 25, or else of conda-forge's.
+func java25(t *testing.T) string {
+	homes, _ := filepath.Glob("/usr/lib/jvm/*")
+	for _, home := range homes {
+		if _, major := (&env.Host{Vars: env.Vars{"JAVA_HOME": home}}).JavaVersion(); major == 25 {
+			return home
+		}
+	}
+	return filepath.Join(lab.Conda(t, "openjdk-25", "openjdk=25"), "..", "lib", "jvm")
 }
 
 func checkArchive(t *testing.T, s site, withSQL bool) {

@@ -38,7 +38,7 @@ func (c *cluster) testLibraryCache(t *testing.T) {
 	lab.Eventually(t, "all uploads", func() bool { return len(uploading) == clients })
 	close(all)
 	for _, racer := range racers {
-		expect(t, racer.Wait(), 0, "Keeping Spark's libraries in")
+		lab.Expect(t, racer.Wait(), 0, "Keeping Spark's libraries in")
 	}
 	entries := c.list(t, cache)
 	if len(entries) != 1 {
@@ -60,21 +60,21 @@ func (c *cluster) testLibraryCache(t *testing.T) {
 	}
 
 	reused := "Reusing Spark's libraries in " + entries[0].Path.String()
-	expect(t, submit().Wait(), 0, reused)
+	lab.Expect(t, submit().Wait(), 0, reused)
 	// Another machine, whose own cache cannot be written.
 	vars["FIRESTEEL_CACHE_DIR"] = extra
-	expect(t, submit().Wait(), 0, reused)
+	lab.Expect(t, submit().Wait(), 0, reused)
 	delete(vars, "FIRESTEEL_CACHE_DIR")
 
 	before, err := os.Stat(extra)
 	must(t, err)
 	lab.WriteFile(t, extra, "other")
 	must(t, os.Chtimes(extra, before.ModTime(), before.ModTime()))
-	expect(t, submit().Wait(), 0, "Keeping Spark's libraries in")
+	lab.Expect(t, submit().Wait(), 0, "Keeping Spark's libraries in")
 	if entries := c.list(t, cache); len(entries) != 2 {
 		t.Errorf("after a jar has changed, the cache holds %v", entries)
 	}
 
 	must(t, c.files.Chmod(t.Context(), c.path(cache), 0o777))
-	expect(t, submit().Wait(), 1, "is not private to "+user)
+	lab.Expect(t, submit().Wait(), 1, "is not private to "+user)
 }

@@ -134,19 +134,6 @@ func parked(options ...string) []string {
 
 const noWait = "--conf=spark.yarn.submit.waitAppCompletion=false"
 
-func expect(t *testing.T, result lab.Result, exit int, texts ...string) {
-	t.Helper()
-	output := result.Stdout + result.Stderr
-	if result.Exit != exit {
-		t.Fatalf("exit status %d, want %d:\n%s", result.Exit, exit, output)
-	}
-	for _, text := range texts {
-		if !strings.Contains(output, text) {
-			t.Fatalf("the output lacks %q:\n%s", text, output)
-		}
-	}
-}
-
 var idPattern = regexp.MustCompile(`application_\d+_\d+`)
 
 type application struct{ ID, State string }

@@ -61,17 +61,17 @@ func (c *cluster) testLostManagers(t *testing.T) {
 	closed := fmt.Sprint("127.0.0.1:", lab.FreePort(t))
 	c.asUser(t, "first-manager-down", func(t *testing.T, vars env.Vars, user string) {
 		vars["HADOOP_CONF_DIR"] = c.pair(t, closed, c.ResourceManager)
-		expect(t, c.start(t, vars, parked(noWait)...).Wait(), 0, "Failing over to rm2", "(state: ACCEPTED)")
+		lab.Expect(t, c.start(t, vars, parked(noWait)...).Wait(), 0, "Failing over to rm2", "(state: ACCEPTED)")
 		c.expectStates(t, user, "ACCEPTED")
 	})
 	c.asUser(t, "failover-at-submit", func(t *testing.T, vars env.Vars, user string) {
 		vars["HADOOP_CONF_DIR"] = c.pair(t, c.dyingAtSubmit(t), c.ResourceManager)
-		expect(t, c.start(t, vars, parked(noWait)...).Wait(), 0, "Failing over to rm2", "(state: ACCEPTED)")
+		lab.Expect(t, c.start(t, vars, parked(noWait)...).Wait(), 0, "Failing over to rm2", "(state: ACCEPTED)")
 		c.expectStates(t, user, "ACCEPTED")
 	})
 	c.asUser(t, "no-manager", func(t *testing.T, vars env.Vars, user string) {
 		result := c.start(t, vars, parked(impatient, "--conf=spark.hadoop.yarn.resourcemanager.address="+closed)...).Wait()
-		expect(t, result, 1, "no ResourceManager answers", closed)
+		lab.Expect(t, result, 1, "no ResourceManager answers", closed)
 		c.expectStagingFolders(t, user, 0)
 	})
 	c.asUser(t, "manager-lost-while-waiting", func(t *testing.T, vars env.Vars, user string) {
@@ -84,7 +84,7 @@ func (c *cluster) testLostManagers(t *testing.T) {
 		}))...)
 		client.Await("(state: ACCEPTED)")
 		down.Store(true)
-		expect(t, client.Wait(), 1, "Failed to contact YARN for application")
+		lab.Expect(t, client.Wait(), 1, "Failed to contact YARN for application")
 		c.expectStagingFolders(t, user, 1)
 	})
 }
@@ -102,7 +102,7 @@ func (c *cluster) testLostMessages(t *testing.T) {
 				}
 				return deliver
 			}))...).Wait()
-			expect(t, result, 0, "Submitted application")
+			lab.Expect(t, result, 0, "Submitted application")
 			if sent.Load() != test.sent {
 				t.Errorf("the submission was sent %d times, want %d", sent.Load(), test.sent)
 			}
@@ -118,7 +118,7 @@ func (c *cluster) testLostMessages(t *testing.T) {
 			}
 			return deliver
 		}))...).Wait()
-		expect(t, result, 1, "Failed to submit", "Invalid resource request")
+		lab.Expect(t, result, 1, "Failed to submit", "Invalid resource request")
 		c.expectStagingFolders(t, user, 0)
 	})
 	c.asUser(t, "outcome-unknown", func(t *testing.T, vars env.Vars, user string) {
@@ -129,7 +129,7 @@ func (c *cluster) testLostMessages(t *testing.T) {
 		if len(apps) != 1 {
 			t.Fatalf("applications: %v", apps)
 		}
-		expect(t, result, 1, "outcome unknown: "+apps[0].ID)
+		lab.Expect(t, result, 1, "outcome unknown: "+apps[0].ID)
 		c.expectStagingFolders(t, user, 1)
 	})
 }
@@ -147,7 +147,7 @@ func (c *cluster) testRestart(t *testing.T, vars env.Vars, user string) {
 			}
 			return deliver
 		}))
-	expect(t, c.start(t, vars, parked(noWait)...).Wait(), 1, "outcome unknown", "has restarted")
+	lab.Expect(t, c.start(t, vars, parked(noWait)...).Wait(), 1, "outcome unknown", "has restarted")
 	if resent.Load() > 0 {
 		t.Error("the job was submitted a second time")
 	}
@@ -179,13 +179,13 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 		c.asUser(t, user, func(t *testing.T, vars env.Vars, user string) {
 			result := c.start(t, vars, parked("--files=data.txt", test.option)...).Wait()
 			_, result.Stderr, _ = strings.Cut(result.Stderr, "Exception in thread ")
-			expect(t, result, 1, test.message)
+			lab.Expect(t, result, 1, test.message)
 			c.expectStates(t, user, test.states...)
 			c.expectStagingFolders(t, user, 0)
 		})
 	}
 	c.asUser(t, "preserved", func(t *testing.T, vars env.Vars, user string) {
-		expect(t, c.start(t, vars, parked("--queue=nowhere", "--conf=spark.yarn.preserve.staging.files=true")...).Wait(), 1)
+		lab.Expect(t, c.start(t, vars, parked("--queue=nowhere", "--conf=spark.yarn.preserve.staging.files=true")...).Wait(), 1)
 		c.expectStagingFolders(t, user, 1)
 	})
 	c.asUser(t, "killed-from-outside", func(t *testing.T, vars env.Vars, user string) {
@@ -198,7 +198,7 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 		response, err := http.DefaultClient.Do(request)
 		must(t, err)
 		response.Body.Close()
-		expect(t, client.Wait(), 1, "Application report for "+id+" (state: KILLED)", "Application "+id+" is killed")
+		lab.Expect(t, client.Wait(), 1, "Application report for "+id+" (state: KILLED)", "Application "+id+" is killed")
 		c.expectStagingFolders(t, user, 0)
 	})
 }
@@ -225,7 +225,7 @@ func (c *cluster) testSignals(t *testing.T) {
 			lab.Eventually(t, test.method, held.Load)
 			c.expectStagingFolders(t, user, 1)
 			must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
-			expect(t, client.Wait(), 128+int(syscall.SIGTERM))
+			lab.Expect(t, client.Wait(), 128+int(syscall.SIGTERM))
 			c.expectStates(t, user, test.states...)
 			c.expectStagingFolders(t, user, 0)
 		})

@@ -67,7 +67,7 @@ func (c *cluster) testJobs(t *testing.T) {
 		vars := c.Vars(t, home)
 		vars["SPARK_SUBMIT_OPTS"] = strings.Join(lab.QuickJVM, " ")
 		args := append(small(installed(home), "--deploy-mode=client"), javaJob(t)...)
-		expect(t, c.start(t, vars, args...).Wait(), 0, javaResult)
+		lab.Expect(t, c.start(t, vars, args...).Wait(), 0, javaResult)
 	})
 }
 
@@ -75,8 +75,8 @@ func (c *cluster) testJava(t *testing.T, version, libraries string) {
 	user := "java-" + version
 	args := slices.Concat(small(libraries, "--conf=spark.yarn.includeDriverLogsLink=true"), javaJob(t), awkward)
 	result := c.start(t, c.client(t, lab.Spark(t, version), user), args...).Wait()
-	expect(t, result, 0, "(state: FINISHED)", "\t final status: SUCCEEDED")
-	expect(t, result, 0, "\t Driver Logs (stdout): "+c.NodeManagerWeb+"/node/containerlogs/container_")
+	lab.Expect(t, result, 0, "(state: FINISHED)", "\t final status: SUCCEEDED")
+	lab.Expect(t, result, 0, "\t Driver Logs (stdout): "+c.NodeManagerWeb+"/node/containerlogs/container_")
 	var want strings.Builder
 	for _, arg := range awkward {
 		fmt.Fprintf(&want, "arg %x.\n", arg)
@@ -95,7 +95,7 @@ func (c *cluster) testPython(t *testing.T, version, staging string) {
 	script := lab.WriteFile(t, filepath.Join(t.TempDir(), "my job (1).py"), lab.ReadFile(t, "testdata/job.py"))
 	args := small(installed(home), "--logs", "--conf=spark.yarn.stagingDir="+staging, "--py-files=module.py,deps.zip", script)
 	result := c.start(t, withPython(t, c.client(t, home, "python-"+version)), args...).Wait()
-	expect(t, result, 0)
+	lab.Expect(t, result, 0)
 	for _, line := range []string{"executor read file archive module zipped\n", "Registering signal handler for TERM\n", "Final app status: SUCCEEDED"} {
 		if n := strings.Count(result.Stdout, line); n != 1 {
 			t.Errorf("--logs printed %q %d times:\n%s%s", line, n, result.Stdout, result.Stderr)
@@ -107,8 +107,8 @@ func (c *cluster) testFailingDriver(t *testing.T, vars env.Vars, user string) {
 	script := lab.WriteFile(t, filepath.Join(t.TempDir(), "fail.py"), "print('no input for', 'today')\nraise SystemExit(3)\n")
 	result := c.start(t, withPython(t, vars), small(installed(vars["SPARK_HOME"]), script)...).Wait()
 	id := idPattern.FindString(result.Stderr)
-	expect(t, result, 1, "ERROR Client: Application diagnostics message: ", "Application "+id+" finished with failed status",
+	lab.Expect(t, result, 1, "ERROR Client: Application diagnostics message: ", "Application "+id+" finished with failed status",
 		"The end of the driver's stdout:\n  | no input for today\n", "The end of the driver's stderr:")
 	c.expectStagingFolders(t, user, 0)
-	expect(t, c.start(t, vars, "--status", id, "--wait").Wait(), 3)
+	lab.Expect(t, c.start(t, vars, "--status", id, "--wait").Wait(), 3)
 }

@@ -22,19 +22,19 @@ func TestKerberos(t *testing.T) {
 	// The containers have no ticket: only the delegation token lets them fetch their files.
 	t.Run("ticket cache", func(t *testing.T) {
 		result := c.start(t, loggedIn, slices.Concat(small(installed(home)), javaJob(t))...).Wait()
-		expect(t, result, 0, "\t user: alice", "\t final status: SUCCEEDED")
-		expect(t, lab.Result{Stdout: c.driverOutput(t, result)}, 0, "user alice\n"+javaResult)
-		expect(t, c.start(t, loggedIn, "--status", idPattern.FindString(result.Stderr)).Wait(), 0, "(state: FINISHED)")
+		lab.Expect(t, result, 0, "\t user: alice", "\t final status: SUCCEEDED")
+		lab.Expect(t, lab.Result{Stdout: c.driverOutput(t, result)}, 0, "user alice\n"+javaResult)
+		lab.Expect(t, c.start(t, loggedIn, "--status", idPattern.FindString(result.Stderr)).Wait(), 0, "(state: FINISHED)")
 	})
 	t.Run("keytab", func(t *testing.T) {
 		home := lab.Spark(t, lab.Releases()[0])
 		result := c.start(t, c.client(t, home, ""), slices.Concat(small(installed(home)), keytab, javaJob(t))...).Wait()
-		expect(t, result, 0, "\t user: bob", "\t final status: SUCCEEDED")
-		expect(t, lab.Result{Stdout: c.driverOutput(t, result)}, 0, "user bob\n"+javaResult)
+		lab.Expect(t, result, 0, "\t user: bob", "\t final status: SUCCEEDED")
+		lab.Expect(t, lab.Result{Stdout: c.driverOutput(t, result)}, 0, "user bob\n"+javaResult)
 	})
 	t.Run("no ticket", func(t *testing.T) {
 		result := c.start(t, anonymous, parked("--route=native")...).Wait()
-		expect(t, result, 1, "kinit")
+		lab.Expect(t, result, 1, "kinit")
 		if strings.Contains(result.Stderr, "Submitting") {
 			t.Errorf("submitted without a ticket:\n%s", result.Stderr)
 		}

@@ -23,7 +23,7 @@ func withFakeJava(t *testing.T, vars env.Vars) env.Vars {
 func (c *cluster) expectRoute(t *testing.T, vars env.Vars, route, reason string, options ...string) {
 	t.Helper()
 	result := c.start(t, withFakeJava(t, vars), parked(append(options, "--dry-run", "--json")...)...).Wait()
-	expect(t, result, 0)
+	lab.Expect(t, result, 0)
 	var report struct{ Route, Reason string }
 	must(t, json.Unmarshal([]byte(result.Stdout), &report))
 	if report.Route != route || !strings.Contains(report.Reason, reason) {
@@ -54,7 +54,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		t.Run(reason, func(t *testing.T) {
 			c.expectRoute(t, vars, "jvm", reason, options...)
-			expect(t, c.start(t, vars, parked(append(options, "--route=native")...)...).Wait(), 1, reason)
+			lab.Expect(t, c.start(t, vars, parked(append(options, "--route=native")...)...).Wait(), 1, reason)
 		})
 	}
 	t.Run("SparkLauncher", func(t *testing.T) {
@@ -69,8 +69,8 @@ func (c *cluster) testZones(t *testing.T) {
 	for _, zone := range []string{"erasure-coded", "encrypted"} {
 		c.asUser(t, zone, func(t *testing.T, vars env.Vars, user string) {
 			staging := "--conf=spark.yarn.stagingDir=" + c.FS + "/" + zone
-			expect(t, c.start(t, vars, parked(staging, "--route=native")...).Wait(), 1, zone)
-			expect(t, c.start(t, withFakeJava(t, vars), parked(staging)...).Wait(), 0, "java ", "org.apache.spark.deploy.SparkSubmit")
+			lab.Expect(t, c.start(t, vars, parked(staging, "--route=native")...).Wait(), 1, zone)
+			lab.Expect(t, c.start(t, withFakeJava(t, vars), parked(staging)...).Wait(), 0, "java ", "org.apache.spark.deploy.SparkSubmit")
 			c.expectStates(t, user)
 			if entries := c.list(t, "/"+zone); len(entries) > 0 {
 				t.Errorf("left behind: %v", entries)

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
+	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
 // A fate is what a relay does with a call.
@@ -27,21 +28,7 @@ const (
 // relay stands before a Hadoop server that uses simple authentication, and returns its own address.
 func relay(t *testing.T, server string, decide func(method string, request []byte) fate) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go relayCalls(client, server, decide)
-		}
-	}()
-	return listener.Addr().String()
+	return lab.Serve(t, func(client net.Conn) { relayCalls(client, server, decide) })
 }
 
 func relayCalls(client net.Conn, address string, decide func(string, []byte) fate) {

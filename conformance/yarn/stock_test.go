@@ -60,10 +60,10 @@ func (c *cluster) testEqualsStock(t *testing.T, version string) {
 			if threw {
 				ours.Stderr = steady(ours.Stderr)
 				thrown = regexp.MustCompile(`^(requirement failed|Error): `).ReplaceAllString(thrown, "")
-				expect(t, ours, 1, strings.TrimSpace(steady(thrown)))
+				lab.Expect(t, ours, 1, strings.TrimSpace(steady(thrown)))
 				return
 			}
-			expect(t, ours, 0)
+			lab.Expect(t, ours, 0)
 			facts := func(log string) []string {
 				context, _ := submissions.Load(idPattern.FindString(log))
 				return append(c.describeSubmission(t, context.([]byte)), describeLog(log)...)

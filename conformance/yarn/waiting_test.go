@@ -5,31 +5,33 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
 func (c *cluster) testWaiting(t *testing.T) {
 	c.asUser(t, "status-and-kill", func(t *testing.T, vars env.Vars, user string) {
 		submitted := c.start(t, vars, parked(noWait, "--json")...).Wait()
 		id := idPattern.FindString(submitted.Stdout)
-		expect(t, submitted, 0, `{"id":"`+id+`","state":"ACCEPTED"`)
-		expect(t, c.start(t, vars, "--status", id).Wait(), 0, "Application report for "+id+" (state: ACCEPTED)", "\t user: "+user)
+		lab.Expect(t, submitted, 0, `{"id":"`+id+`","state":"ACCEPTED"`)
+		lab.Expect(t, c.start(t, vars, "--status", id).Wait(), 0, "Application report for "+id+" (state: ACCEPTED)", "\t user: "+user)
 
 		attached := c.start(t, vars, "--status", id, "--wait")
 		attached.Await("(state: ACCEPTED)")
-		expect(t, c.start(t, vars, "--kill", id).Wait(), 0, "Killed application "+id)
+		lab.Expect(t, c.start(t, vars, "--kill", id).Wait(), 0, "Killed application "+id)
 		c.expectStates(t, user, "KILLED")
-		expect(t, attached.Wait(), 1, "(state: KILLED)")
-		expect(t, c.start(t, vars, "--kill", id).Wait(), 0, "has already finished")
+		lab.Expect(t, attached.Wait(), 1, "(state: KILLED)")
+		lab.Expect(t, c.start(t, vars, "--kill", id).Wait(), 0, "has already finished")
 	})
 	c.asUser(t, "bad-ids", func(t *testing.T, vars env.Vars, _ string) {
 		for _, action := range []string{"--status", "--kill"} {
-			expect(t, c.start(t, vars, action, "application_1_0001").Wait(), 1, "Application application_1_0001 not found")
-			expect(t, c.start(t, vars, action, "driver-1").Wait(), 1, `"driver-1" is not the id of a YARN application`)
+			lab.Expect(t, c.start(t, vars, action, "application_1_0001").Wait(), 1, "Application application_1_0001 not found")
+			lab.Expect(t, c.start(t, vars, action, "driver-1").Wait(), 1, `"driver-1" is not the id of a YARN application`)
 		}
 	})
 	c.asUser(t, "start-timeout", func(t *testing.T, vars env.Vars, user string) {
 		// On a slow machine the time may run out during the submission, which has to end the same way.
-		expect(t, c.start(t, vars, parked(noWait, "--start-timeout", "2s")...).Wait(), 124)
+		lab.Expect(t, c.start(t, vars, parked(noWait, "--start-timeout", "2s")...).Wait(), 124)
 		for _, app := range c.applications(t, user) {
 			if app.State != "KILLED" {
 				t.Errorf("%s is %s", app.ID, app.State)
@@ -39,11 +41,11 @@ func (c *cluster) testWaiting(t *testing.T) {
 	})
 	c.asUser(t, "kill-on-signal", func(t *testing.T, vars env.Vars, user string) {
 		// A queue lets its first application past the limit that is to hold ours back.
-		expect(t, c.start(t, c.client(t, vars["SPARK_HOME"], "first"), parked(noWait)...).Wait(), 0)
+		lab.Expect(t, c.start(t, c.client(t, vars["SPARK_HOME"], "first"), parked(noWait)...).Wait(), 0)
 		client := c.start(t, vars, parked("--wait", "--kill-on-signal")...)
 		client.Await("has not started: ")
 		must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
-		expect(t, client.Wait(), 143)
+		lab.Expect(t, client.Wait(), 143)
 		c.expectStates(t, user, "KILLED")
 		c.expectStagingFolders(t, user, 0)
 	})
@@ -51,7 +53,7 @@ func (c *cluster) testWaiting(t *testing.T) {
 		client := c.start(t, vars, parked()...)
 		client.Await("(state: ACCEPTED)")
 		must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
-		expect(t, client.Wait(), 143)
+		lab.Expect(t, client.Wait(), 143)
 		c.expectStates(t, user, "ACCEPTED")
 		c.expectStagingFolders(t, user, 1)
 	})

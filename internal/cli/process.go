@@ -49,16 +49,21 @@ func (in invocation) announce(host *env.Host, conf map[string]string, command *l
 	}
 }
 
+// underLimits returns the program and the words that start a command under the
+// umask and ulimits of spark-env.sh.
+func underLimits(host *env.Host, command *launcher.Command) (program string, words []string, err error) {
+	if program, err = host.LookPath(command.Args[0]); err != nil || len(host.Limits) == 0 {
+		return program, command.Args, err
+	}
+	program, err = host.Bash()
+	return program, append([]string{"bash", "-c", strings.Join(host.Limits, "; ") + `; exec "$0" "$@"`}, command.Args...), err
+}
+
 // exec becomes the command, so that the PID, the standard streams and ignored
 // signals stay as the caller set them up. It returns only if that fails, with a
 // shell's status for the failure.
 func (in invocation) exec(host *env.Host, command *launcher.Command) int {
-	words := command.Args
-	program, err := host.LookPath(words[0])
-	if err == nil && len(host.Limits) > 0 {
-		words = append([]string{"bash", "-c", strings.Join(host.Limits, "; ") + `; exec "$0" "$@"`}, words...)
-		program, err = host.Bash()
-	}
+	program, words, err := underLimits(host, command)
 	if err == nil {
 		err = os.Chdir(host.Dir)
 	}

@@ -88,14 +88,11 @@ func (in invocation) beginRecording(a *args.Arguments, choice *route.Choice, com
 // runChild is exec for a process that has more to do afterwards. It returns the
 // command's status as a shell would.
 func (in invocation) runChild(host *env.Host, command *launcher.Command) (int, error) {
-	cmd := exec.Command(host.Abs(command.Args[0]), command.Args[1:]...)
-	if len(host.Limits) > 0 {
-		bash, err := host.Bash()
-		if err != nil {
-			return 0, err
-		}
-		cmd = exec.Command(bash, append([]string{"-c", strings.Join(host.Limits, "; ") + `; exec "$0" "$@"`}, command.Args...)...)
+	program, words, err := underLimits(host, command)
+	if err != nil {
+		return 0, err
 	}
+	cmd := exec.Command(program, words[1:]...)
 	cmd.Dir, cmd.Env = host.Dir, env.Vars(command.Env).List()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 

@@ -2,14 +2,11 @@ package lab
 
 import (
 	"bytes"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -62,6 +59,20 @@ type Result struct {
 	Stdout, Stderr string
 	// Exit is the status as a shell reports it: 128 plus the number of a signal.
 	Exit int
+}
+
+// Expect ends the test unless a process exited as given and printed all the texts.
+func Expect(t testing.TB, result Result, exit int, texts ...string) {
+	t.Helper()
+	output := result.Stdout + result.Stderr
+	if result.Exit != exit {
+		t.Fatalf("exit status %d, want %d:\n%s", result.Exit, exit, output)
+	}
+	for _, text := range texts {
+		if !strings.Contains(output, text) {
+			t.Fatalf("the output lacks %q:\n%s", text, output)
+		}
+	}
 }
 
 // A Process runs in its own process group, which is killed when the test ends.
@@ -174,21 +185,3 @@ func Eventually(t testing.TB, what string, done func() bool) {
 		}
 	}
 }
-
-// FreePort returns a loopback port that nothing listens on. It lies below the
-// range that the kernel hands out, so that no connection takes it while a
-// slow server starts.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	for range 1000 {
-		port := 20000 + (os.Getpid()*131+int(portsGiven.Add(1)))%12000
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-			listener.Close()
-			return port
-		}
-	}
-	t.Fatal("no free port")
-	return 0
-}
-
-var portsGiven atomic.Int64

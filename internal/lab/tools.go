@@ -29,19 +29,16 @@ func Need(t testing.TB, program, howToGet string) string {
 		t.Skipf("-short: needs %s", program)
 	}
 	path, err := exec.LookPath(program)
-	if err != nil {
-		Lacks(t, program, howToGet)
+	if err == nil {
+		return path
 	}
-	return path
-}
-
-// Lacks ends a test that cannot run on this machine, as Need does.
-func Lacks(t testing.TB, what, howToGet string) {
-	t.Helper()
 	if os.Getenv("CI") == "true" {
-		t.Fatalf("missing %s: %s", what, howToGet)
+		t.Fatalf("missing %s: %s", program, howToGet)
 	}
-	t.Skipf("missing %s: %s", what, howToGet)
+	// go test shows a skip only under -v, so make test prints this folder.
+	WriteFile(t, filepath.Join(Root(), ".tools", "skipped", program), fmt.Sprintf("Skipped the tests that need %s: %s\n", program, howToGet))
+	t.Skipf("missing %s: %s", program, howToGet)
+	return ""
 }
 
 // Tool returns the folder .tools/name, which install fills the first time.
