@@ -8,7 +8,7 @@ import (
 // scanned matches the text that Airflow, Livy, Kyuubi and the Spark operator
 // look for in spark-submit's output, split where a break defeats the match.
 var scanned = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(application)([0-9_])|(driver)(-[0-9-])|(exit code|pod name|Exception)(:)|(driver)(State)|(version)( )|(code)(=409)|(Exception)( in thread)|(submission)(Id)`)
+	return regexp.MustCompile(`(application)([0-9_])|(driver)(-[0-9-])|([eE]xit code|pod name|(?i:exception))(:)|(driver)(State)|(version)( )|(code)(=409)|(?i:(exception)( in thread))|(submission)(Id)`)
 })
 
 // Defuse makes a hint safe to print. A hint quotes the user's words, and a
