@@ -75,6 +75,9 @@ func writeFiles(t *testing.T) string {
 		"data.txt": "file", "other/data.txt": "other", "empty": "", "ünï cödé 100%.txt": "odd", "tree/a/leaf": "leaf",
 		"bundle.zip": zipOf(t, "inner.txt", "archive"), "deps.zip": zipOf(t, "zipped.py", "WORD = 'zipped'"),
 		"app.py": "pass", "module.py": "WORD = 'module'", "app.R": "1", "ivy.xml": "<ivysettings/>",
+		"repository/org/example/lab/top/1/top-1.jar": zipOf(t, "t", "top"), "repository/org/example/lab/below/1/below-1.jar": zipOf(t, "b", "below"),
+		"repository/org/example/lab/top/1/top-1.pom": "<project><groupId>org.example.lab</groupId><artifactId>top</artifactId><version>1</version><dependencies>" +
+			"<dependency><groupId>org.example.lab</groupId><artifactId>below</artifactId><version>1</version></dependency></dependencies></project>",
 		"job.properties": "spark.yarn.tags from-file\nspark.note caf\\u00e9 = : # \\\\ \\n two\n",
 	} {
 		lab.WriteFile(t, filepath.Join(dir, name), content)

@@ -60,6 +60,7 @@ var stockCases = []stockCase{
 		vars: env.Vars{"PYTHONPATH": "/a:/b", "PYSPARK_PYTHON": "python3.11", "PYSPARK_DRIVER_PYTHON": "pypy"},
 	},
 	{name: "python archives", line: "app.py", vars: env.Vars{"PYSPARK_ARCHIVES_PATH": "local:/opt/pyspark.zip,deps.zip"}},
+	{name: "packages", line: "--packages org.example.lab:top:1 --repositories file://DIR/repository spark.jars.ivy=DIR/ivy --jars lib.jar app.py"},
 	{name: "R", line: "app.R", args: []string{"10"}},
 	{name: "sizes", line: "--driver-memory 5g --driver-cores 3 --executor-memory 2g --num-executors 7 spark.driver.limitActiveProcessorCount.enabled=true" + javaApp},
 	{name: "overhead", line: "spark.driver.memoryOverhead=1g spark.memory.offHeap.enabled=true spark.memory.offHeap.size=1g" + javaApp},

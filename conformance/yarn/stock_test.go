@@ -104,7 +104,8 @@ func (c *cluster) runStock(t *testing.T, version string, vars env.Vars) []string
 	oracle := lab.Jar(t, lab.Spark(t, lab.Releases()[0])+"/jars/*", "testdata/Oracle.java")
 	classPath := []string{vars["SPARK_CONF_DIR"], jars, vars["HADOOP_CONF_DIR"], vars["YARN_CONF_DIR"], oracle}
 	args := slices.Concat(lab.QuickJVM, []string{
-		"-Xmx512m", "--add-opens=java.base/java.util=ALL-UNNAMED", "-Djava.io.tmpdir=" + t.TempDir(), "-cp", strings.Join(classPath, ":"), "Oracle",
+		"-Xmx512m", "--add-opens=java.base/java.util=ALL-UNNAMED", "-Djava.io.tmpdir=" + t.TempDir(), "-Duser.home=" + t.TempDir(),
+		"-cp", strings.Join(classPath, ":"), "Oracle",
 	})
 	dir := t.TempDir()
 	for i, test := range stockCases {
