@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -87,7 +88,10 @@ var (
 )
 
 // Compare adds a row to the report.
-func Compare(c Comparison) { comparisons = append(comparisons, c) }
+func Compare(c Comparison) {
+	comparisons = append(comparisons, c)
+	slices.SortFunc(comparisons, func(a, b Comparison) int { return strings.Compare(a.Work, b.Work) })
+}
 
 // Note adds a figure to the report.
 func Note(f Figure) { figures = append(figures, f) }

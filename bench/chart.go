@@ -10,7 +10,7 @@ import (
 
 // Chart draws the wall times of the comparisons as an SVG, on a logarithmic scale.
 func Chart() string {
-	const left, decade, top, row = 330, 95, 50, 40
+	const left, decade, top, row = 480, 85, 50, 40
 	length := func(d time.Duration) float64 { return decade * math.Log10(max(1, d.Seconds()*1000)) }
 	var body strings.Builder
 	y := top
@@ -18,7 +18,7 @@ func Chart() string {
 		if c.Stock.Wall == 0 || c.Ours.Wall == 0 {
 			continue
 		}
-		fmt.Fprintf(&body, `<text x="%d" y="%d" text-anchor="end">%s</text>`+"\n", left-8, y+19, html.EscapeString(c.Work))
+		fmt.Fprintf(&body, `<text x="%d" y="%d" text-anchor="end">%s</text>`+"\n", left-8, y+19, html.EscapeString(strings.ReplaceAll(c.Work, "`", "")))
 		for i, bar := range []struct {
 			time.Duration
 			colour string
