@@ -18,12 +18,23 @@ func (p *parser) detectConnect() {
 		return
 	}
 	_, fromEnv := p.Host.Vars["SPARK_REMOTE"]
-	_, remote := p.Conf["spark.remote"]
-	mode, moded := p.Conf["spark.api.mode"]
-	p.Connect = fromEnv || remote || p.flags.Remote != nil || p.Host.Vars["SPARK_CONNECT_MODE"] == "1"
-	// With both keys set, stock obeys the one that its hash table yields last.
-	if moded && (!remote || p.hashedLast("spark.api.mode", "spark.remote")) {
-		p.Connect = strings.EqualFold(mode.Text, "connect")
+	p.Connect = fromEnv || p.Host.Vars["SPARK_CONNECT_MODE"] == "1"
+	// The last word on it counts: of the flags, and then of all settings in the
+	// order of stock's hash table.
+	for _, flag := range p.Flags {
+		p.Connect = p.Connect || flag.Name == "--remote"
+		p.hearOfConnect(flag.ConfKey, flag.Value)
+	}
+	if _, moded := p.Conf["spark.api.mode"]; release.ConnectFromFiles.In(p.Host.Version) {
+		keys := []string{"spark.remote"}
+		if moded {
+			keys = javahash.Order(slices.Sorted(maps.Keys(p.Conf)))
+		}
+		for _, key := range keys {
+			if value, ok := p.Conf[key]; ok {
+				p.hearOfConnect(key, value.Text)
+			}
+		}
 	}
 	if p.Connect && p.Host.Vars["SPARK_SCALA_SHELL"] == "1" && !p.ViaShell() {
 		if p.MainClass != nil {
@@ -35,7 +46,11 @@ func (p *parser) detectConnect() {
 	}
 }
 
-func (p *parser) hashedLast(key, other string) bool {
-	order := javahash.Order(slices.Sorted(maps.Keys(p.Conf)))
-	return slices.Index(order, key) > slices.Index(order, other)
+func (p *parser) hearOfConnect(key, value string) {
+	switch key {
+	case "spark.remote":
+		p.Connect = true
+	case "spark.api.mode":
+		p.Connect = strings.EqualFold(value, "connect")
+	}
 }

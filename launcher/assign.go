@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+
+	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
 type modes int
@@ -23,15 +25,17 @@ var (
 	fetchers = managers{Standalone, Kubernetes, Mesos}
 )
 
-// assignments says where each option becomes a setting. A flag is dropped
-// wherever no row has it.
-var assignments = []struct {
+type assignment struct {
 	option string
 	managers
 	modes
 	// appendTo is the list that the option is added to, in place of setting its own key.
 	appendTo string
-}{
+}
+
+// assignments says where each option becomes a setting. A flag is dropped
+// wherever no row has it.
+var assignments = []assignment{
 	{"spark.master", everywhere, both, ""},
 	{"spark.remote", everywhere, both, ""},
 	{"spark.submit.deployMode", everywhere, both, ""},
@@ -65,7 +69,11 @@ func (d *draft) assignOptions() error {
 		mode = cluster
 	}
 	d.options["spark.driver.supervise"] = strconv.FormatBool(d.a.Supervise)
-	for _, row := range assignments {
+	rows := assignments
+	if release.CoresMaxOnKubernetes.In(d.a.Host.Version) {
+		rows = append(slices.Clip(rows), assignment{"spark.cores.max", managers{Kubernetes}, both, ""})
+	}
+	for _, row := range rows {
 		value, ok := d.options[row.option]
 		if !ok || row.modes&mode == 0 || !slices.Contains(row.managers, d.Manager) {
 			continue

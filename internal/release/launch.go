@@ -17,6 +17,8 @@ var (
 	BinarySuffixes = since("4.2.0")
 	// ConnectServerOnYARN allows the Connect server in YARN's cluster mode.
 	ConnectServerOnYARN = since("4.2.0")
+	// CoresMaxOnKubernetes passes --total-executor-cores on to Kubernetes.
+	CoresMaxOnKubernetes = until("3.5.1")
 	// DriverPodListsItsJar adds the application to spark.jars again inside a driver pod.
 	DriverPodListsItsJar = until("4.0.0")
 )
@@ -28,6 +30,8 @@ var (
 	// ConnectClient gives Connect clients a class path and a shell of their own,
 	// and reads spark.api.mode.
 	ConnectClient = since("4.0.0")
+	// ConnectFromFiles looks for those settings in properties files too.
+	ConnectFromFiles = since("4.0.1")
 	// ConnectBeeline gives Beeline that class path under SPARK_CONNECT_BEELINE=1.
 	ConnectBeeline = since("4.1.0")
 	// SLF4JFirst puts slf4j-api ahead of the other jars.
