@@ -27,9 +27,11 @@ test: build
 quick:
 	go test -short ./...
 
+# A cache shared between checkouts replays findings with the paths of another,
+# and fails once that one is gone.
 lint: .tools/golangci-lint-$(LINTER)/bin/golangci-lint
 	go vet ./...
-	$< run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" $< run
 
 .tools/golangci-lint-%/bin/golangci-lint:
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/golangci-lint-$*" --channel conda-forge golangci-lint=$*
