@@ -40,7 +40,7 @@ func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 		d.voice.first(d.id, d.latest)
 		return d.latest.status(d.id), nil
 	}
-	if err := sleep(ctx, d.pause); err != nil {
+	if err := cluster.Sleep(ctx, d.pause); err != nil {
 		return cluster.Status{}, err
 	}
 	d.pause = min(2*d.pause, lastPause)
@@ -84,18 +84,9 @@ func (d *driver) persist(ctx context.Context, q question) (reply, error) {
 		if !warned {
 			d.Log.Printf("warning: no master in %s is available; trying again for up to %s", d.Master, d.patience)
 		}
-		if slept := sleep(ctx, lastPause); slept != nil {
+		if slept := cluster.Sleep(ctx, lastPause); slept != nil {
 			return reply{}, errors.Join(slept, err)
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

@@ -68,7 +68,7 @@ func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 }
 
 func (d *driver) poll(ctx context.Context) error {
-	if err := sleep(ctx, d.interval); err != nil {
+	if err := cluster.Sleep(ctx, d.interval); err != nil {
 		return err
 	}
 	latest, err := d.client.manager.report(ctx, d.id)

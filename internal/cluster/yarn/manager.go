@@ -167,14 +167,5 @@ func polling() backoff { return backoff{next: time.Millisecond, longest: 200 * t
 func (b *backoff) wait(ctx context.Context) error {
 	pause := min(b.next, b.longest)
 	b.next = 2 * pause
-	return sleep(ctx, pause)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return cluster.Sleep(ctx, pause)
 }
