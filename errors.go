@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
 var (
@@ -29,10 +29,10 @@ func (e *NeedsJVMError) Error() string { return "this needs a JVM: " + e.Reason 
 
 // public returns an error as callers outside this module can use it.
 func public(err error) error {
-	if needs, ok := errors.AsType[*cluster.NeedsJVM](err); ok {
+	if needs, ok := errors.AsType[*diag.NeedsJVM](err); ok {
 		return &NeedsJVMError{Reason: needs.Reason}
 	}
-	for _, advice := range hint.Of(err) {
+	for _, advice := range diag.Hints(err) {
 		err = fmt.Errorf("%w (hint: %s)", err, advice)
 	}
 	return err

@@ -17,8 +17,9 @@ import (
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/route"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/submit"
 )
 
 // A Request is a call of spark-submit.
@@ -89,7 +90,7 @@ func Kill(ctx context.Context, r Request, id string) error {
 
 // A call is a request that a native client has accepted.
 type call struct {
-	*route.Choice
+	*submit.Choice
 	options cluster.Options
 	log     *sparklog.Logger
 }
@@ -99,7 +100,7 @@ func (r Request) open(ctx context.Context, action args.Action, flags ...string) 
 		return call{}, fmt.Errorf("Request.Dir is %q, which is not an absolute path", r.Dir)
 	}
 	log := sparklog.New(cmp.Or(r.Log, io.Discard), false)
-	a, err := route.Load(env.Process{Environ: r.Env, Dir: r.Dir, Stdout: log, Stderr: log}, append(flags, r.Args...))
+	a, err := submit.Load(env.Process{Environ: r.Env, Dir: r.Dir, Stdout: log, Stderr: log}, append(flags, r.Args...))
 	if err != nil {
 		return call{}, err
 	}
@@ -109,10 +110,10 @@ func (r Request) open(ctx context.Context, action args.Action, flags ...string) 
 		return call{}, errors.New("Request.Args asks for another action than the function that was called")
 	case ours.DryRun || ours.JSON || ours.Warm || ours.KillOnSignal && !ours.Keys["killOnSignal"].FromFile():
 		return call{}, errors.New("--dry-run, --json, --warm and --kill-on-signal are only for the command line")
-	case ours.Route == route.JVM || ours.Route == route.Direct && !ours.Keys["route"].FromFile():
-		return call{}, cluster.Refuse("%s asks for it", ours.Name("route"))
+	case ours.Route == submit.JVM || ours.Route == submit.Direct && !ours.Keys["route"].FromFile():
+		return call{}, diag.Refuse("%s asks for it", ours.Name("route"))
 	}
-	ours.Route, ours.KillOnSignal = route.Native, false
-	choice, err := route.Choose(ctx, a, log)
-	return call{choice, route.Options(a), log}, err
+	ours.Route, ours.KillOnSignal = submit.Native, false
+	choice, err := submit.Choose(ctx, a, log)
+	return call{choice, submit.Options(a), log}, err
 }

@@ -4,7 +4,7 @@ project_name: firesteel
 
 before:
   hooks:
-    - go run ./internal/manual/write bin/share {{ slice .CommitDate 0 10 }}
+    - go run ./internal/cli/manual/write bin/share {{ slice .CommitDate 0 10 }}
 
 env:
   - CGO_ENABLED=0

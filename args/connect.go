@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/javahash"
+	"github.com/firesteel-spark/firesteel/internal/java/javahash"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 

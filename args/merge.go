@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/textfile"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 func override(values map[string]Value, key, text, origin string) {
@@ -24,7 +24,7 @@ func (p *parser) mergeSettings() {
 	given := p.Firesteel.Keys
 	p.Firesteel.Keys = map[string]Value{}
 	if p.flags.PropertiesFile == nil || p.flags.LoadSparkDefaults {
-		if path := p.Host.ConfDir + "/spark-defaults.conf"; p.Host.ConfDir != "" && textfile.Exists(p.Host.Abs(path)) {
+		if path := p.Host.ConfDir + "/spark-defaults.conf"; p.Host.ConfDir != "" && fileutil.IsRegular(p.Host.Abs(path)) {
 			p.readFile(path, true)
 		}
 	}
@@ -33,7 +33,7 @@ func (p *parser) mergeSettings() {
 		named = append([]string{*p.flags.PropertiesFile}, named...)
 	}
 	for _, path := range named {
-		if textfile.Exists(uri.Absolute(p.Host.Dir, path)) {
+		if fileutil.IsRegular(uri.Absolute(p.Host.Dir, path)) {
 			p.readFile(path, false)
 		} else {
 			p.problem(usageError("Invalid properties file '%s'.", path))
@@ -124,7 +124,7 @@ func (p *parser) mergeOptions() {
 // the default of --jars.
 func (p *parser) findExamples() {
 	dir := p.Host.Home + "/examples/jars"
-	if !textfile.Exists(p.Host.Abs(p.Host.Home + "/RELEASE")) {
+	if !fileutil.IsRegular(p.Host.Abs(p.Host.Home + "/RELEASE")) {
 		dir = p.Host.Home + "/examples/target/scala-" + p.Host.Scala + "/jars"
 	}
 	dir = uri.Absolute(p.Host.Dir, dir)

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -85,7 +85,7 @@ func (p *parser) chooseRelease() {
 		return
 	}
 	if !release.Known(named.Text) {
-		p.ourProblems = append(p.ourProblems, hint.Wrap(
+		p.ourProblems = append(p.ourProblems, diag.Hint(
 			usageError("Invalid %ssparkVersion (%s): %q.", ourPrefix, named.Origin, named.Text),
 			"name a whole release, such as %s.0, of one of these lines: %s",
 			release.Lines[len(release.Lines)-1], strings.Join(release.Lines, ", ")))

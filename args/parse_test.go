@@ -9,9 +9,9 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/cli/lint"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/lab"
-	"github.com/firesteel-spark/firesteel/internal/slips"
-	"github.com/firesteel-spark/firesteel/internal/textfile"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -38,7 +38,7 @@ func TestRandomCommandLines(t *testing.T) {
 			argv = append(argv, []string{flags[random.IntN(len(flags))], words[random.IntN(len(words))]}[random.IntN(6)/5:]...)
 		}
 		a, err := args.Parse(host, slices.Concat(argv, []string{"job.py"}, jobArgs))
-		slips.Find(a)
+		lint.Find(a)
 		if err != nil || a.Action != args.Submit || *a.Resource != "job.py" {
 			continue
 		}
@@ -67,8 +67,8 @@ func TestTimes(t *testing.T) {
 
 func TestUnreadableFiles(t *testing.T) {
 	for content, want := range map[string]string{
-		strings.Repeat("#", textfile.MaxSize+1): "job.conf: larger than the limit of 16 MiB",
-		"s\x00p\x00=\x001\x00":                  "job.conf:1: holds a NUL byte: save the file as UTF-8",
+		strings.Repeat("#", fileutil.MaxTextSize+1): "job.conf: larger than the limit of 16 MiB",
+		"s\x00p\x00=\x001\x00":                      "job.conf:1: holds a NUL byte: save the file as UTF-8",
 	} {
 		host := newHost(t)
 		lab.WriteFile(t, host.Dir+"/job.conf", content)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -91,7 +91,7 @@ func (p *parser) takeStock(flag *kong.Flag, value string) bool {
 	given.IsConf = given.ConfKey != ""
 	if flag.Name == "conf" {
 		if given.ConfKey, given.Value, given.IsConf = strings.Cut(value, "="); !given.IsConf {
-			p.problem(hint.Wrap(usageError("Invalid argument to --conf: %s", value), "write it as one word, KEY=VALUE"))
+			p.problem(diag.Hint(usageError("Invalid argument to --conf: %s", value), "write it as one word, KEY=VALUE"))
 			return true
 		}
 	} else if err := set(flag, value); err != nil {
@@ -138,19 +138,19 @@ func (p *parser) scanUnknown(name string, words []string) int {
 func (p *parser) unrecognized(name string) error {
 	err := usageError("Unrecognized option: %s", name)
 	bare, _, _ := strings.Cut(strings.TrimSpace(name), "=")
-	switch meant := hint.Nearest("--"+strings.TrimLeft(bare, "-"), slices.Sorted(maps.Keys(p.flags.byName))); {
+	switch meant := diag.Nearest("--"+strings.TrimLeft(bare, "-"), slices.Sorted(maps.Keys(p.flags.byName))); {
 	case strings.Contains(name, "\r"):
-		return hint.Wrap(err, "that word holds a carriage return: save the calling script with LF line endings")
+		return diag.Hint(err, "that word holds a carriage return: save the calling script with LF line endings")
 	case meant == bare && strings.HasSuffix(name, "="):
-		return hint.Wrap(err, "%s has no value after the =; a shell variable may be unset", bare)
+		return diag.Hint(err, "%s has no value after the =; a shell variable may be unset", bare)
 	case meant == bare:
-		return hint.Wrap(err, "give %s and its value as two words", bare)
+		return diag.Hint(err, "give %s and its value as two words", bare)
 	case strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(name, "-D"), "-"), "spark."):
-		return hint.Wrap(err, "settings are given as --conf KEY=VALUE")
+		return diag.Hint(err, "settings are given as --conf KEY=VALUE")
 	case strings.Contains(name, " ") && p.flags.byName[strings.Fields(name)[0]] != nil:
-		return hint.Wrap(err, "give %s and its value as two words", strings.Fields(name)[0])
+		return diag.Hint(err, "give %s and its value as two words", strings.Fields(name)[0])
 	case meant != "":
-		return hint.Wrap(err, "did you mean %s?", meant)
+		return diag.Hint(err, "did you mean %s?", meant)
 	}
 	return err
 }

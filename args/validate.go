@@ -9,9 +9,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // knows reports whether the installed release has a flag.
@@ -24,7 +24,7 @@ func (p *parser) knows(flag *kong.Flag) bool {
 func (p *parser) checkForm() {
 	for _, flag := range p.Flags {
 		if !p.knows(p.flags.byName[flag.Name]) {
-			p.problem(hint.Wrap(usageError("Unrecognized option: %s", flag.Name), "it is a flag of a later Spark than %s", p.Host.Version))
+			p.problem(diag.Hint(usageError("Unrecognized option: %s", flag.Name), "it is a flag of a later Spark than %s", p.Host.Version))
 		}
 	}
 	if p.Wrapper == RunExample {
@@ -80,7 +80,7 @@ func (p *parser) validate() {
 	}
 	for _, option := range positives {
 		if value, ok := p.Options[option.key]; ok && !p.positive(option.key, value.Text) {
-			p.problem(hint.Wrap(errors.New(option.what+" must be a positive number"), "%s gives %s the value %q", value.Origin, option.key, value.Text))
+			p.problem(diag.Hint(errors.New(option.what+" must be a positive number"), "%s gives %s the value %q", value.Origin, option.key, value.Text))
 		}
 	}
 	_, hadoop := p.Host.Vars["HADOOP_CONF_DIR"]

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firesteel-spark/firesteel/internal/textfile"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
 
 // findHome looks around the program, as stock does. Firesteel may be installed
@@ -19,7 +19,7 @@ func (h *Host) findHome(p Process) string {
 		return home
 	}
 	for _, dir := range filepath.SplitList(h.Vars["PATH"]) {
-		if textfile.Exists(h.Abs(filepath.Join(dir, "find_spark_home.py"))) {
+		if fileutil.IsRegular(h.Abs(filepath.Join(dir, "find_spark_home.py"))) {
 			break // These scripts belong to a pip install.
 		}
 		if home := h.homeOf(filepath.Join(dir, "spark-submit")); home != "" {
@@ -50,7 +50,7 @@ func (h *Host) homeOf(program string) string {
 func isHome(dir string) bool {
 	_, noJars := os.Stat(filepath.Join(dir, "jars"))
 	_, noAssembly := os.Stat(filepath.Join(dir, "assembly"))
-	return textfile.Exists(filepath.Join(dir, "bin", "spark-submit")) && (noJars == nil || noAssembly == nil)
+	return fileutil.IsRegular(filepath.Join(dir, "bin", "spark-submit")) && (noJars == nil || noAssembly == nil)
 }
 
 // Python is the interpreter that runs a PySpark driver, unless a setting names another.

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 )
 
 // Host is the submitting machine as Spark's own scripts would see it. It is

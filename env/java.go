@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 )
 
 // LookPath is exec.LookPath with the Host's PATH and working directory.
@@ -38,7 +38,7 @@ func (h *Host) Java() (string, error) {
 	}
 	java, err := h.LookPath("java")
 	if err != nil {
-		return "", hint.Wrap(errors.New("JAVA_HOME is not set"), "no java is on PATH either: install a JDK, or set JAVA_HOME")
+		return "", diag.Hint(errors.New("JAVA_HOME is not set"), "no java is on PATH either: install a JDK, or set JAVA_HOME")
 	}
 	// A link to a program of another name is a version manager's, which needs the link's name.
 	if target, err := filepath.EvalSymlinks(java); err == nil && filepath.Base(target) == "java" {

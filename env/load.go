@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/textfile"
 )
 
 // A Process is what Load starts from.
@@ -43,7 +43,7 @@ func Load(p Process) (*Host, error) {
 	h.readDirs()
 	if h.Vars["SPARK_ENV_LOADED"] == "" && h.ConfDir != "" {
 		h.Vars["SPARK_ENV_LOADED"], h.Vars["SPARK_CONF_DIR"] = "1", h.ConfDir
-		if script := h.Abs(h.ConfDir + "/spark-env.sh"); textfile.Exists(script) {
+		if script := h.Abs(h.ConfDir + "/spark-env.sh"); fileutil.IsRegular(script) {
 			if err := h.source(script, p); err != nil {
 				return nil, err
 			}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/textfile"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 )
 
 // Classes that Spark treats specially.
@@ -92,7 +92,7 @@ func (d *draft) checkRJars() error {
 	}
 	for _, jar := range d.list(keyJars) {
 		if jar.Scheme != "file" {
-			return hint.Wrap(errors.New(`URI scheme is not "file"`), "Spark opens each jar of an R application, so %s has to be a local file", jar)
+			return diag.Hint(errors.New(`URI scheme is not "file"`), "Spark opens each jar of an R application, so %s has to be a local file", jar)
 		} else if strings.HasSuffix(jar.RawPath, "/") {
 			return fmt.Errorf("%s (Is a directory)", path.Clean(jar.Path()))
 		}
@@ -113,8 +113,8 @@ func (d *draft) shipSources() error {
 	}
 	if d.Manager == YARN {
 		archive := d.a.Host.Home + "/R/lib/sparkr.zip"
-		if !textfile.Exists(d.a.Host.Abs(archive)) {
-			return hint.Wrap(errors.New("sparkr.zip does not exist for R application in YARN mode."), "it is expected at %s", archive)
+		if !fileutil.IsRegular(d.a.Host.Abs(archive)) {
+			return diag.Hint(errors.New("sparkr.zip does not exist for R application in YARN mode."), "it is expected at %s", archive)
 		}
 		d.extend(keyArchives, uri.File(d.a.Host.Dir, archive).String()+"#sparkr")
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 )
 
 // chooseChild sets the main class, its arguments and its class path.

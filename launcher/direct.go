@@ -9,8 +9,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/private"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 )
 
 // submitDoes are the settings that SparkSubmit itself acts on around main.
@@ -81,7 +80,7 @@ func DirectCommand(a *args.Arguments, plan *Plan) (*Command, error) {
 	for _, key := range slices.Sorted(maps.Keys(plan.Conf)) {
 		properties = append(properties, "-D"+key+"="+plan.Conf[key])
 	}
-	path, err := private.Write(a.Host, ".args", argumentFile(properties))
+	path, err := writeForJVM(a.Host, ".args", argumentFile(properties))
 	if err != nil {
 		return nil, err
 	}

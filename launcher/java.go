@@ -10,11 +10,11 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/textfile"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // ModuleOptions are the options that a release gives each of its JVMs.
@@ -32,12 +32,12 @@ func ModuleOptions(version string) []string {
 func CheckInstall(host *env.Host) error {
 	switch {
 	case host.Home == "" && host.Version != "":
-		return hint.Wrap(fmt.Errorf("This needs an installed Spark %s.", host.Version), "set SPARK_HOME to one")
+		return diag.Hint(fmt.Errorf("This needs an installed Spark %s.", host.Version), "set SPARK_HOME to one")
 	case host.Home == "":
-		return hint.Wrap(errors.New("Could not find valid SPARK_HOME."),
+		return diag.Hint(errors.New("Could not find valid SPARK_HOME."),
 			"set SPARK_HOME, or run pip install pyspark; Kubernetes and standalone REST can do without, given spark.firesteel.sparkVersion")
 	case !exists(host.Abs(host.JarsDir())):
-		return hint.Wrap(fmt.Errorf("Failed to find Spark jars directory (%s).", host.JarsDir()), "SPARK_HOME is %q, which has no jars folder", host.Home)
+		return diag.Hint(fmt.Errorf("Failed to find Spark jars directory (%s).", host.JarsDir()), "SPARK_HOME is %q, which has no jars folder", host.Home)
 	}
 	return nil
 }
@@ -58,10 +58,10 @@ func javaCommand(host *env.Host, classpath []string) ([]string, error) {
 // fileOptions reads conf/java-opts, in which a quote ends with its line.
 func fileOptions(host *env.Host) ([]args.Value, error) {
 	path := host.Abs(host.ConfDir + "/java-opts")
-	if host.ConfDir == "" || !textfile.Exists(path) {
+	if host.ConfDir == "" || !fileutil.IsRegular(path) {
 		return nil, nil
 	}
-	text, _, err := textfile.Read(path)
+	text, _, err := fileutil.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func splitOptions(values ...args.Value) ([]args.Value, error) {
 	for _, value := range values {
 		words, err := sparkconf.SplitOptions(value.Text)
 		if err != nil {
-			return nil, hint.Wrap(&args.UsageError{Message: err.Error()}, "a quote is left open in %s", value.Origin)
+			return nil, diag.Hint(&args.UsageError{Message: err.Error()}, "a quote is left open in %s", value.Origin)
 		}
 		for _, word := range words {
 			options = append(options, args.Value{Text: word, Origin: value.Origin})

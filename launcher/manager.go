@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/uri"
 )
 
 // ManagerOf returns the manager that a master URL selects in a release, or ""
@@ -37,9 +37,9 @@ func (d *draft) chooseManager() error {
 		}
 		err := fmt.Errorf("Master must either be yarn or start with %s, or local", prefixes)
 		if mode, ok := strings.CutPrefix(master, "yarn-"); ok {
-			return hint.Wrap(err, "write --master yarn --deploy-mode %s", mode)
+			return diag.Hint(err, "write --master yarn --deploy-mode %s", mode)
 		}
-		return hint.Wrap(err, "%s sets the master to %q", d.a.Options["spark.master"].Origin, master)
+		return diag.Hint(err, "%s sets the master to %q", d.a.Options["spark.master"].Origin, master)
 	}
 	if d.Cluster = d.a.Cluster(); !d.Cluster && d.options["spark.submit.deployMode"] != "client" {
 		return errors.New("Deploy mode must be either client or cluster")

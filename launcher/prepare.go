@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // The keys of the file lists, in Arguments.Options and in a Plan's Conf.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/textfile"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 var fileLists = []string{keyJars, keyFiles, keyPyFiles, keyArchives}
@@ -103,7 +103,7 @@ func (d *draft) glob(item uri.URI) ([]string, error) {
 	var matches []string
 	for _, name := range paths {
 		base := path.Base(name)
-		if checksum := wild && strings.HasPrefix(base, ".") && strings.HasSuffix(base, ".crc"); !checksum && textfile.Exists(name) {
+		if checksum := wild && strings.HasPrefix(base, ".") && strings.HasSuffix(base, ".crc"); !checksum && fileutil.IsRegular(name) {
 			matches = append(matches, uri.New("file", "", name, !wild).String())
 		}
 	}

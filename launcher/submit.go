@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -117,7 +117,7 @@ func driverJavaOptions(a *args.Arguments) ([]args.Value, error) {
 			}
 		}
 		if sized {
-			return nil, hint.Wrap(&args.UsageError{Message: fmt.Sprintf(
+			return nil, diag.Hint(&args.UsageError{Message: fmt.Sprintf(
 				"Not allowed to specify max heap(Xmx) memory settings through java options (was %s). "+
 					"Use the corresponding --driver-memory or spark.driver.memory configuration instead.", value.Text)},
 				"%s is set by %s", key, value.Origin)

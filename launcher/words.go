@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/javahash"
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
-	"github.com/firesteel-spark/firesteel/internal/private"
+	"github.com/firesteel-spark/firesteel/internal/java/javahash"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -107,7 +106,7 @@ func fileWords(a *args.Arguments) ([]string, error) {
 		}
 		maps.DeleteFunc(merged, isOurs)
 		// Our keys do Spark no harm, so they are no reason to fail on a read-only machine.
-		if path, err := private.Write(a.Host, ".conf", javaprops.Format(merged)); err == nil || recoded {
+		if path, err := writeForJVM(a.Host, ".conf", javaprops.Format(merged)); err == nil || recoded {
 			return []string{"--properties-file", path}, err
 		}
 	}

@@ -14,17 +14,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // folder is a place to try a file system in.
 type folder struct {
-	*filesys.FS
-	filesys.Path
+	*storage.FS
+	storage.Path
 }
 
 func (f folder) put(ctx context.Context, name, content string) error {
-	return f.Create(ctx, f.Join(name), filesys.CreateOptions{}, func(w io.Writer) error {
+	return f.Create(ctx, f.Join(name), storage.CreateOptions{}, func(w io.Writer) error {
 		_, err := io.WriteString(w, content)
 		return err
 	})
@@ -45,7 +45,7 @@ func (f folder) wantGone(t *testing.T, name string) {
 }
 
 // contract is what every file system has to do.
-func contract(t *testing.T, files *filesys.FS, base filesys.Path) {
+func contract(t *testing.T, files *storage.FS, base storage.Path) {
 	for name, test := range map[string]func(*testing.T, folder){
 		"files": filesContract, "folders": foldersContract, "parallel": parallelContract,
 		"failures": failuresContract, "modes": modesContract, "large": largeContract,
@@ -120,7 +120,7 @@ func failuresContract(t *testing.T, f folder) {
 	for _, size := range []int64{0, 1000, 11 << 20} {
 		for _, fault := range []error{io.EOF, context.Canceled} {
 			ctx, cancel := context.WithCancel(t.Context())
-			err := f.Create(ctx, f.Join("partial"), filesys.CreateOptions{}, func(w io.Writer) error {
+			err := f.Create(ctx, f.Join("partial"), storage.CreateOptions{}, func(w io.Writer) error {
 				must(io.Copy(w, noise(size)))(t)
 				if !errors.Is(fault, context.Canceled) {
 					return fault
@@ -153,7 +153,7 @@ func modesContract(t *testing.T, f folder) {
 	wantMode("dir", fs.ModeDir|0o755)
 	check(t, f.Chmod(t.Context(), f.Join("dir"), 0o700))
 	wantMode("dir", fs.ModeDir|0o700)
-	check(t, f.Create(t.Context(), f.Join("exact"), filesys.CreateOptions{Mode: 0o660}, func(io.Writer) error { return nil }))
+	check(t, f.Create(t.Context(), f.Join("exact"), storage.CreateOptions{Mode: 0o660}, func(io.Writer) error { return nil }))
 	wantMode("exact", 0o660)
 	check(t, f.put(t.Context(), "usual", "kept"))
 	wantMode("usual", 0o644)
@@ -176,7 +176,7 @@ func modesContract(t *testing.T, f folder) {
 func largeContract(t *testing.T, f folder) {
 	const size = 23<<20 + 7
 	sent, read := sha256.New(), sha256.New()
-	check(t, f.Create(t.Context(), f.Join("large"), filesys.CreateOptions{}, func(w io.Writer) error {
+	check(t, f.Create(t.Context(), f.Join("large"), storage.CreateOptions{}, func(w io.Writer) error {
 		_, err := io.Copy(io.MultiWriter(w, sent), noise(size))
 		return err
 	}))
@@ -196,7 +196,7 @@ func wantFlatMemory(t *testing.T, f folder) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	check(t, f.Create(t.Context(), f.Join("flat"), filesys.CreateOptions{}, func(w io.Writer) error {
+	check(t, f.Create(t.Context(), f.Join("flat"), storage.CreateOptions{}, func(w io.Writer) error {
 		must(io.Copy(w, noise(32<<20)))(t)
 		before := live()
 		must(io.Copy(w, noise(96<<20)))(t)
@@ -209,5 +209,5 @@ func wantFlatMemory(t *testing.T, f folder) {
 
 func TestLocalFiles(t *testing.T) {
 	t.Parallel()
-	contract(t, connect(t, bareHost(t), nil), filesys.ParsePath("relative"))
+	contract(t, connect(t, bareHost(t), nil), storage.ParsePath("relative"))
 }

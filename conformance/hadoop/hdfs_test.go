@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // client returns a user's view of a cluster, with changes to its site files.
@@ -50,8 +50,8 @@ func TestHDFS(t *testing.T) {
 		}
 	})
 	t.Run("owner and replication", func(t *testing.T) {
-		check(t, home.Create(t.Context(), home.Join("twice"), filesys.CreateOptions{Replication: 2}, func(io.Writer) error { return nil }))
-		direct := filesys.ParsePath("hdfs://" + h.NameNode + "/user/alice/twice")
+		check(t, home.Create(t.Context(), home.Join("twice"), storage.CreateOptions{Replication: 2}, func(io.Writer) error { return nil }))
+		direct := storage.ParsePath("hdfs://" + h.NameNode + "/user/alice/twice")
 		if info := must(home.Stat(t.Context(), direct))(t); info.Owner != "alice" || info.Replication != 2 {
 			t.Errorf("got %+v", info)
 		}
@@ -68,11 +68,11 @@ func TestHDFS(t *testing.T) {
 	t.Run("zones", func(t *testing.T) {
 		check(t, home.CheckWrite(t.Context(), home.Join("not/yet")))
 		for zone, reason := range (properties{"/erasure-coded": "erasure-coded", "/encrypted": "encryption zone"}) {
-			dir := filesys.ParsePath(zone).Join("inner")
+			dir := storage.ParsePath(zone).Join("inner")
 			check(t, home.MkdirAll(t.Context(), dir, 0o755))
 			wantRefusal(t, home.CheckWrite(t.Context(), dir.Join("not/yet")), reason)
 		}
-		striped := folder{home.FS, filesys.ParsePath("/erasure-coded")}
+		striped := folder{home.FS, storage.ParsePath("/erasure-coded")}
 		check(t, striped.put(t.Context(), "empty", ""))
 		_, err := home.Open(t.Context(), striped.Join("empty"))
 		wantRefusal(t, err, "erasure-coded")

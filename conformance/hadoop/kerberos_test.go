@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
-	"github.com/firesteel-spark/firesteel/internal/hint"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 func TestKerberos(t *testing.T) {
@@ -29,7 +29,7 @@ func TestKerberos(t *testing.T) {
 		keytab := h.KDC.Keytab(t, "other", "etl/localhost")
 		for _, principal := range []string{"etl/localhost", "etl/localhost@" + lab.Realm} {
 			files := connect(t, host, properties{"spark.kerberos.principal": principal, "spark.kerberos.keytab": keytab})
-			f := folder{files, filesys.Path{}}
+			f := folder{files, storage.Path{}}
 			check(t, f.put(t.Context(), "mine", "text"))
 			if info := must(f.Stat(t.Context(), f.Join("mine")))(t); info.Owner != "etl" || info.Path.Path != "/user/etl/mine" {
 				t.Errorf("got %+v", info)
@@ -62,7 +62,7 @@ func TestKerberos(t *testing.T) {
 
 func readWithToken(t *testing.T, h *lab.Hadoop, home folder) {
 	check(t, home.put(t.Context(), "shared", "read with a token"))
-	tokens := must(home.Tokens(t.Context(), "hadoop", home.Path, home.Default(), filesys.ParsePath("file:/")))(t)
+	tokens := must(home.Tokens(t.Context(), "hadoop", home.Path, home.Default(), storage.ParsePath("file:/")))(t)
 	if len(tokens) != 1 || tokens[0].Kind != "HDFS_DELEGATION_TOKEN" {
 		t.Fatalf("got %d tokens", len(tokens))
 	}
@@ -108,7 +108,7 @@ func rejections(t *testing.T, h *lab.Hadoop, alice properties) {
 		if !errors.Is(err, rpc.ErrAuth) || !errors.Is(err, rpc.ErrNotSent) || errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%v is of the wrong kind", err)
 		}
-		if c.changes == nil && !strings.Contains(strings.Join(hint.Of(err), ""), "kinit") {
+		if c.changes == nil && !strings.Contains(strings.Join(diag.Hints(err), ""), "kinit") {
 			t.Errorf("%v has no hint to run kinit", err)
 		}
 	}

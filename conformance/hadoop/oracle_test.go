@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 type properties = map[string]string
@@ -60,11 +60,11 @@ func newHost(t *testing.T, release string) *env.Host {
 }
 
 // connect returns the file systems as a user of host sees them.
-func connect(t *testing.T, host *env.Host, spark properties) *filesys.FS {
+func connect(t *testing.T, host *env.Host, spark properties) *storage.FS {
 	t.Helper()
 	conf := must(hadoop.Load(host, spark))(t)
 	user := must(hadoop.NewUser(host, conf, spark["spark.kerberos.principal"], spark["spark.kerberos.keytab"]))(t)
-	files := filesys.New(host, conf, user)
+	files := storage.New(host, conf, user)
 	t.Cleanup(func() {
 		files.Close()
 		user.Close()
@@ -96,7 +96,7 @@ func wantError(t *testing.T, err error, text string) {
 
 func wantRefusal(t *testing.T, err error, text string) {
 	t.Helper()
-	if refusal, ok := errors.AsType[*cluster.NeedsJVM](err); !ok || !strings.Contains(refusal.Reason, text) {
+	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); !ok || !strings.Contains(refusal.Reason, text) {
 		t.Errorf("got %v, want a refusal with %q", err, text)
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 func TestPathsEqualHadoops(t *testing.T) {
@@ -24,7 +24,7 @@ func TestPathsEqualHadoops(t *testing.T) {
 			texts = append(texts, "hdfs:/a", "hdfs:///a")
 		}
 		for _, text := range texts {
-			p := filesys.ParsePath(text)
+			p := storage.ParsePath(text)
 			dirs = append(dirs, question(t, properties{"default": defaultFS, "path": text}))
 			ours = append(ours, properties{"text": p.String(), "name": p.Name(), "qualified": files.Qualify(p).String(), "home": files.Home(p).String()})
 		}
@@ -53,14 +53,14 @@ func TestGlobsEqualHadoops(t *testing.T) {
 	}
 	files := connect(t, host, nil)
 	for i, answer := range ask(t, host, "glob", dirs...) {
-		matches, err := files.Glob(t.Context(), filesys.ParsePath(patterns[i]))
+		matches, err := files.Glob(t.Context(), storage.ParsePath(patterns[i]))
 		if got := pathsOf(matches); got != answer["matches"] || (err != nil) != (answer["error"] != "") {
 			t.Errorf("%s: got %q, %v; Hadoop has %q", patterns[i], got, err, answer)
 		}
 	}
 }
 
-func pathsOf(infos []filesys.Info) string {
+func pathsOf(infos []storage.Info) string {
 	var paths []string
 	for _, info := range infos {
 		paths = append(paths, info.Path.String())

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 const s3a = "spark.hadoop.fs.s3a."
@@ -22,7 +22,7 @@ func bucket(t *testing.T, vars env.Vars, spark properties) folder {
 	t.Helper()
 	host := bareHost(t)
 	host.Vars = vars
-	return folder{connect(t, host, spark), filesys.ParsePath("s3a://lab/")}
+	return folder{connect(t, host, spark), storage.ParsePath("s3a://lab/")}
 }
 
 func TestS3(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // refusingPods makes the job fail after its uploads.
@@ -88,7 +88,7 @@ func (s *site) uploadsToHDFS(t *testing.T) {
 
 	failed := uploading(lab.Newest()).refusingPods()
 	expect(t, failed.submit(), 1, "Uploading file", "injected")
-	if left, err := hdfs.List(t.Context(), filesys.ParsePath(h.FS+"/tmp/"+failed.namespace)); err != nil || len(left) > 0 {
+	if left, err := hdfs.List(t.Context(), storage.ParsePath(h.FS+"/tmp/"+failed.namespace)); err != nil || len(left) > 0 {
 		t.Errorf("left behind: %v, %v", left, err)
 	}
 }
@@ -102,7 +102,7 @@ func (j *job) submitWithStock() lab.Result {
 	return lab.Run(j.t, cmd)
 }
 
-func openHDFS(t *testing.T, host *env.Host, principal, keytab string) *filesys.FS {
+func openHDFS(t *testing.T, host *env.Host, principal, keytab string) *storage.FS {
 	conf, err := hadoop.Load(host, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -111,14 +111,14 @@ func openHDFS(t *testing.T, host *env.Host, principal, keytab string) *filesys.F
 	if err != nil {
 		t.Fatal(err)
 	}
-	hdfs := filesys.New(host, conf, user)
+	hdfs := storage.New(host, conf, user)
 	t.Cleanup(func() { hdfs.Close() })
 	return hdfs
 }
 
 // readHDFS returns a file's owner, permissions and content.
-func readHDFS(t *testing.T, hdfs *filesys.FS, path string) []string {
-	info, err := hdfs.Stat(t.Context(), filesys.ParsePath(path))
+func readHDFS(t *testing.T, hdfs *storage.FS, path string) []string {
+	info, err := hdfs.Stat(t.Context(), storage.ParsePath(path))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 

@@ -13,11 +13,11 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
-var writeKeys = flag.Bool("write-keys", false, "write internal/slips/keys.txt from all releases")
+var writeKeys = flag.Bool("write-keys", false, "write internal/cli/lint/keys.txt from all releases")
 
 // TestKeyList checks that no key of the newest release would be called misspelt.
 func TestKeyList(t *testing.T) {
-	path := filepath.Join(lab.Root(), "internal", "slips", "keys.txt")
+	path := filepath.Join(lab.Root(), "internal", "cli", "lint", "keys.txt")
 	if *writeKeys {
 		var keys []string
 		for _, version := range lab.Releases() {

@@ -9,10 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/lab"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // TestSyntax gives random text to our parsers and to the JVM's.

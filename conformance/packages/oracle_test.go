@@ -17,7 +17,7 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 	"github.com/firesteel-spark/firesteel/internal/maven"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 // A query is one resolution, which starts with an empty cache.

@@ -13,9 +13,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/firesteel-spark/firesteel/internal/javaser"
-	"github.com/firesteel-spark/firesteel/internal/lab"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/firesteel-spark/firesteel/internal/java/javaser"
+	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
 // A trace is all that one submission can be seen to do.

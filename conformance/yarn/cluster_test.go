@@ -15,10 +15,10 @@ import (
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // TestCluster holds the tests that share one cluster.
@@ -37,7 +37,7 @@ func TestCluster(t *testing.T) {
 type cluster struct {
 	*lab.Hadoop
 	// files and manager act as the superuser. They are nil with Kerberos.
-	files   *filesys.FS
+	files   *storage.FS
 	manager *rpc.Conn
 	// dir is the working directory of every submission, and holds its files.
 	dir string
@@ -55,7 +55,7 @@ func startCluster(t *testing.T, options lab.HadoopOptions) *cluster {
 	must(t, err)
 	user, err := hadoop.NewUser(host, conf, "", "")
 	must(t, err)
-	c.files = filesys.New(host, conf, user)
+	c.files = storage.New(host, conf, user)
 	c.manager = rpc.New(conf, user, rpc.Server{Address: c.ResourceManager, Protocol: "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"})
 	t.Cleanup(func() { must(t, errors.Join(c.files.Close(), c.manager.Close())) })
 	return c
@@ -166,7 +166,7 @@ func (c *cluster) expectStates(t *testing.T, user string, want ...string) {
 }
 
 // list returns the entries of a folder, which need not exist.
-func (c *cluster) list(t *testing.T, dir string) []filesys.Info {
+func (c *cluster) list(t *testing.T, dir string) []storage.Info {
 	t.Helper()
 	entries, err := c.files.List(t.Context(), c.path(dir))
 	if !errors.Is(err, fs.ErrNotExist) {
@@ -175,7 +175,7 @@ func (c *cluster) list(t *testing.T, dir string) []filesys.Info {
 	return entries
 }
 
-func (c *cluster) path(text string) filesys.Path { return c.files.Qualify(filesys.ParsePath(text)) }
+func (c *cluster) path(text string) storage.Path { return c.files.Qualify(storage.ParsePath(text)) }
 
 func (c *cluster) expectStagingFolders(t *testing.T, user string, want int) {
 	t.Helper()

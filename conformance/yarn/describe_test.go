@@ -16,10 +16,10 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // The functions here turn a submission into lines of text that are the same
@@ -44,7 +44,7 @@ func (c *cluster) describeSubmission(t *testing.T, context []byte) []string {
 	for _, entry := range container.Messages(1) {
 		resource := entry.Message(2)
 		url := resource.Message(1)
-		place := filesys.Path{Scheme: url.Text(1), Path: url.Text(4)}
+		place := storage.Path{Scheme: url.Text(1), Path: url.Text(4)}
 		if url.Has(2) {
 			place.Authority = fmt.Sprintf("%s:%d", url.Text(2), url.Int(3))
 		}
@@ -112,7 +112,7 @@ func describeTokenConf(encoded []byte) (lines []string) {
 	return lines
 }
 
-func (c *cluster) checkStamp(t *testing.T, place filesys.Path, size, time string) {
+func (c *cluster) checkStamp(t *testing.T, place storage.Path, size, time string) {
 	info, err := c.files.Stat(t.Context(), c.files.Qualify(place))
 	must(t, err)
 	if size != strconv.FormatInt(info.Size, 10) || time != strconv.FormatInt(info.ModTime.UnixMilli(), 10) {
@@ -120,7 +120,7 @@ func (c *cluster) checkStamp(t *testing.T, place filesys.Path, size, time string
 	}
 }
 
-func (c *cluster) describeFile(t *testing.T, info filesys.Info) []string {
+func (c *cluster) describeFile(t *testing.T, info storage.Info) []string {
 	name := info.Path.Name()
 	// Stock gives a shipped folder the mode of a file, with which its owner cannot enter it.
 	if info.Mode == fs.ModeDir|0o644 {
@@ -187,7 +187,7 @@ func (c *cluster) describeEntry(t *testing.T, name string, content []byte) (line
 		for i, file := range cache["filenames"] {
 			u, err := uri.Parse(file)
 			must(t, err)
-			c.checkStamp(t, filesys.Path{Scheme: u.Scheme, Authority: u.Authority, Path: u.Path()}, cache["sizes"][i], cache["timestamps"][i])
+			c.checkStamp(t, storage.Path{Scheme: u.Scheme, Authority: u.Authority, Path: u.Path()}, cache["sizes"][i], cache["timestamps"][i])
 		}
 	default:
 		lines = append(lines, fmt.Sprintf("content %s %x", name, sha256.Sum256(content)))

@@ -16,9 +16,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // testEqualsStock submits each case with both clients, and compares what
@@ -90,7 +90,7 @@ func (c *cluster) shareFiles(t *testing.T) {
 		"shared/libs.zip": 0o644, "shared/jars/one.jar": 0o644, "shared/jars/two.jar": 0o644, "shared/jars/sub/three.jar": 0o644,
 		"shared/open.txt": 0o644, "shared/secret.txt": 0o640, "shared/remote.py": 0o644, "closed/inside.txt": 0o644,
 	} {
-		must(t, c.files.Create(t.Context(), c.path("/tmp/"+name), filesys.CreateOptions{Mode: mode}, func(w io.Writer) error {
+		must(t, c.files.Create(t.Context(), c.path("/tmp/"+name), storage.CreateOptions{Mode: mode}, func(w io.Writer) error {
 			_, err := io.WriteString(w, name)
 			return err
 		}))

@@ -13,10 +13,10 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/cli/lint"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/route"
-	"github.com/firesteel-spark/firesteel/internal/slips"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/submit"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -56,7 +56,7 @@ func SparkClass() int {
 	if err != nil {
 		return in.fail(err)
 	}
-	in.printHints(append(slips.Script(host), slips.Java(host)...))
+	in.printHints(append(lint.Script(host), lint.Java(host)...))
 	var command *launcher.Command
 	if release.Profiled(host.Version, host.Vars) {
 		if command, err = launcher.ClassCommand(host, argv[0], argv[1:]); err == nil {
@@ -72,7 +72,7 @@ func SparkClass() int {
 }
 
 func (in invocation) submit(argv []string) int {
-	a, err := route.Load(forSetUp(thisProcess(), argv), argv)
+	a, err := submit.Load(forSetUp(thisProcess(), argv), argv)
 	if a == nil {
 		return in.fail(err)
 	}
@@ -92,7 +92,7 @@ func (in invocation) submit(argv []string) int {
 	case args.Doctor, args.Install, args.Uninstall, args.Completion:
 		return in.setUp(a)
 	}
-	choice, err := route.Choose(context.Background(), a, in.log)
+	choice, err := submit.Choose(context.Background(), a, in.log)
 	if err != nil {
 		defer in.advise(a, nil)
 		return in.fail(err)

@@ -11,17 +11,17 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/redact"
-	"github.com/firesteel-spark/firesteel/internal/route"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
+	"github.com/firesteel-spark/firesteel/internal/submit"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // dryRun shows what run would do.
-func (in invocation) dryRun(a *args.Arguments, choice *route.Choice) int {
+func (in invocation) dryRun(a *args.Arguments, choice *submit.Choice) int {
 	in.warnIgnored(a)
 	redactor := redact.New(args.Texts(a.Conf))
 	var words []string
-	if choice.Route == route.Native {
+	if choice.Route == submit.Native {
 		defer choice.Client.Close()
 	} else {
 		command, err := in.command(a, choice)
@@ -105,7 +105,7 @@ func printOrigins(w io.Writer, a *args.Arguments, plan *launcher.Plan, redactor 
 	}
 }
 
-func printJSON(w io.Writer, choice *route.Choice, command []string, redactor redact.Redactor) error {
+func printJSON(w io.Writer, choice *submit.Choice, command []string, redactor redact.Redactor) error {
 	plan := choice.Plan
 	if plan == nil {
 		plan = &launcher.Plan{Origins: map[string]string{}}

@@ -8,8 +8,8 @@ import (
 	"syscall"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/install"
+	"github.com/firesteel-spark/firesteel/internal/cli/install"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -22,7 +22,7 @@ func (in invocation) install(host *env.Host) error {
 		return err
 	}
 	if host.Version == "" {
-		return hint.Wrap(fmt.Errorf("%s is not a Spark home: it has no jars/spark-core_*.jar", home),
+		return diag.Hint(fmt.Errorf("%s is not a Spark home: it has no jars/spark-core_*.jar", home),
 			"after pip install, the home is the pyspark folder in site-packages, which is found if SPARK_HOME is not set")
 	}
 	program, err := os.Executable()
@@ -74,14 +74,14 @@ func (in invocation) say(format string, a ...any) { fmt.Fprintf(in.stdout, forma
 
 func sparkHome(host *env.Host) (string, error) {
 	if host.Home == "" {
-		return "", hint.Wrap(errors.New("Could not find valid SPARK_HOME."), "set SPARK_HOME to the folder that holds Spark's bin and jars")
+		return "", diag.Hint(errors.New("Could not find valid SPARK_HOME."), "set SPARK_HOME to the folder that holds Spark's bin and jars")
 	}
 	return host.Abs(host.Home), nil
 }
 
 func withoutRights(err error) error {
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		return hint.Wrap(err, "run this as the owner of the Spark home; or leave the home alone, and put Firesteel first on PATH")
+		return diag.Hint(err, "run this as the owner of the Spark home; or leave the home alone, and put Firesteel first on PATH")
 	}
 	return err
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/redact"
-	"github.com/firesteel-spark/firesteel/internal/route"
-	"github.com/firesteel-spark/firesteel/internal/slips"
+	"github.com/firesteel-spark/firesteel/internal/cli/lint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
+	"github.com/firesteel-spark/firesteel/internal/submit"
 )
 
 // printError prints each problem in the form that stock gives it. Kyuubi and
@@ -27,26 +27,26 @@ func (in invocation) printError(err error) {
 			prefix = "Error:"
 		}
 		in.log.Printf("%s %s", prefix, redact.URLs(problem.Error()))
-		in.printHints(hint.Of(problem))
+		in.printHints(diag.Hints(problem))
 	}
 }
 
 func (in invocation) printHints(hints []string) {
 	for _, text := range hints {
-		in.log.Printf("hint: %s", hint.Defuse(redact.URLs(text)))
+		in.log.Printf("hint: %s", diag.EscapeForLogScrapers(redact.URLs(text)))
 	}
 }
 
 // advise names the slips in a command line that stock would let pass.
 // The choice is nil if it did not get that far.
-func (in invocation) advise(a *args.Arguments, choice *route.Choice) {
+func (in invocation) advise(a *args.Arguments, choice *submit.Choice) {
 	// A shell calls spark-submit again.
 	if a.Action != args.Submit || a.ViaShell() && choice != nil && !a.Firesteel.DryRun {
 		return
 	}
-	in.printHints(slices.Concat(slips.Script(a.Host), slips.Find(a)))
-	if choice != nil && choice.Route != route.Native {
-		in.printHints(slips.Java(a.Host))
+	in.printHints(slices.Concat(lint.Script(a.Host), lint.Find(a)))
+	if choice != nil && choice.Route != submit.Native {
+		in.printHints(lint.Java(a.Host))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -29,7 +29,7 @@ type nativeJob struct {
 }
 
 // runNative returns the exit status, and an error if one is still to be
-// printed. After a *cluster.NeedsJVM nothing has been submitted.
+// printed. After a *diag.NeedsJVM nothing has been submitted.
 func runNative(job nativeJob) (exit int, err error) {
 	defer job.Client.Close()
 	ctx, stop := untilSignal()

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/redact"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 

@@ -4,24 +4,23 @@ import (
 	"errors"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/redact"
-	"github.com/firesteel-spark/firesteel/internal/route"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
+	"github.com/firesteel-spark/firesteel/internal/submit"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // run takes the chosen route.
-func (in invocation) run(a *args.Arguments, choice *route.Choice) int {
-	if choice.Route != route.JVM {
+func (in invocation) run(a *args.Arguments, choice *submit.Choice) int {
+	if choice.Route != submit.JVM {
 		in.warnIgnored(a)
 		if a.Verbose {
 			report(in.log, a, choice.Plan)
 		}
 	}
-	if choice.Route == route.Native {
+	if choice.Route == submit.Native {
 		exit, err := runNative(in.nativeJob(a, choice))
-		needs, refused := errors.AsType[*cluster.NeedsJVM](err)
+		needs, refused := errors.AsType[*diag.NeedsJVM](err)
 		if !refused {
 			in.fail(err)
 			return exit
@@ -31,7 +30,7 @@ func (in invocation) run(a *args.Arguments, choice *route.Choice) int {
 		}
 	}
 	if choice.Fallback {
-		in.log.Printf("Firesteel takes the jvm route: %s", hint.Defuse(redact.URLs(choice.Reason)))
+		in.log.Printf("Firesteel takes the jvm route: %s", diag.EscapeForLogScrapers(redact.URLs(choice.Reason)))
 	}
 	command, err := in.command(a, choice)
 	if err != nil {
@@ -47,8 +46,8 @@ func (in invocation) run(a *args.Arguments, choice *route.Choice) int {
 	return in.exec(a.Host, command)
 }
 
-func (in invocation) nativeJob(a *args.Arguments, choice *route.Choice) nativeJob {
-	job := nativeJob{Client: choice.Client, Plan: choice.Plan, Options: route.Options(a), JSON: a.Firesteel.JSON, Stdout: in.stdout, Log: in.log}
+func (in invocation) nativeJob(a *args.Arguments, choice *submit.Choice) nativeJob {
+	job := nativeJob{Client: choice.Client, Plan: choice.Plan, Options: submit.Options(a), JSON: a.Firesteel.JSON, Stdout: in.stdout, Log: in.log}
 	switch a.Action {
 	case args.Status:
 		job.StatusID = a.Operand
@@ -59,11 +58,11 @@ func (in invocation) nativeJob(a *args.Arguments, choice *route.Choice) nativeJo
 }
 
 // command returns the command of the jvm or the direct route.
-func (in invocation) command(a *args.Arguments, choice *route.Choice) (*launcher.Command, error) {
+func (in invocation) command(a *args.Arguments, choice *submit.Choice) (*launcher.Command, error) {
 	switch {
 	case !a.Profiled():
 		return in.installedCommand(a)
-	case choice.Route == route.Direct:
+	case choice.Route == submit.Direct:
 		return launcher.DirectCommand(a, choice.Plan)
 	default:
 		return choice.SubmitCommand(a)

@@ -10,10 +10,10 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/doctor"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/manual"
-	"github.com/firesteel-spark/firesteel/internal/redact"
+	"github.com/firesteel-spark/firesteel/internal/cli/doctor"
+	"github.com/firesteel-spark/firesteel/internal/cli/manual"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 )
 
 // setUpFlag returns the first word's flag if setUp carries it out, and else "".
@@ -57,7 +57,7 @@ func (in invocation) setUp(a *args.Arguments) int {
 	if err != nil {
 		// Stock has none of these actions, so no caller expects its exceptions.
 		in.log.Printf("Error: %v", err)
-		in.printHints(hint.Of(err))
+		in.printHints(diag.Hints(err))
 		return 1
 	}
 	return 0

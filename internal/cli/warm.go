@@ -11,8 +11,8 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/route"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/submit"
 	"github.com/firesteel-spark/firesteel/internal/warm"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
@@ -28,12 +28,12 @@ func launchOf(a *args.Arguments, command *launcher.Command) warm.Launch {
 }
 
 // withArchive returns the command with the class archive that --warm made for it, if any.
-func withArchive(a *args.Arguments, choice *route.Choice, command *launcher.Command) *launcher.Command {
+func withArchive(a *args.Arguments, choice *submit.Choice, command *launcher.Command) *launcher.Command {
 	if choice.Plan == nil || choice.Plan.Cluster || a.ViaShell() || strings.EqualFold(a.Firesteel.Keys["useArchive"].Text, "false") {
 		return command
 	}
 	launch := launchOf(a, command)
-	if choice.Route == route.Direct {
+	if choice.Route == submit.Direct {
 		launch.AppEntries = len(slices.DeleteFunc(slices.Clone(choice.Plan.Classpath), func(entry string) bool { return entry == "" }))
 	}
 	return warm.Apply(launch)
@@ -41,12 +41,12 @@ func withArchive(a *args.Arguments, choice *route.Choice, command *launcher.Comm
 
 // warm runs the job and records a class archive. The exit status is the job's:
 // a caller that took a failure to archive for a failed job might run it again.
-func (in invocation) warm(a *args.Arguments, choice *route.Choice, command *launcher.Command) int {
+func (in invocation) warm(a *args.Arguments, choice *submit.Choice, command *launcher.Command) int {
 	recording, err := in.beginRecording(a, choice, command)
 	if err != nil {
 		usage := &args.UsageError{Message: fmt.Sprintf("--warm cannot be honoured: %v. Nothing was run.", err)}
-		if hints := hint.Of(err); len(hints) > 0 {
-			return in.fail(hint.Wrap(usage, "%s", hints[0]))
+		if hints := diag.Hints(err); len(hints) > 0 {
+			return in.fail(diag.Hint(usage, "%s", hints[0]))
 		}
 		return in.fail(usage)
 	}
@@ -71,11 +71,11 @@ func (in invocation) warm(a *args.Arguments, choice *route.Choice, command *laun
 	return 0
 }
 
-func (in invocation) beginRecording(a *args.Arguments, choice *route.Choice, command *launcher.Command) (_ *warm.Recording, err error) {
+func (in invocation) beginRecording(a *args.Arguments, choice *submit.Choice, command *launcher.Command) (_ *warm.Recording, err error) {
 	if a.ViaShell() {
 		return nil, fmt.Errorf("the shell starts its own JVM, so run a script instead")
 	}
-	if choice.Route == route.Direct {
+	if choice.Route == submit.Direct {
 		// The application's jars have to stay off the class path that is archived.
 		in.log.Printf("Firesteel records on the jvm route. The archive serves the direct route too.")
 		if command, err = choice.SubmitCommand(a); err != nil {

@@ -4,11 +4,10 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -103,11 +102,3 @@ type Status struct {
 	// Reason says in one line why the driver is not starting, or why it failed.
 	Reason string
 }
-
-// NeedsJVM is the error of a client that cannot honour a plan.
-type NeedsJVM struct{ Reason string }
-
-func (e *NeedsJVM) Error() string { return "this needs the jvm route: " + e.Reason }
-
-// Refuse returns a *NeedsJVM. The reason names the setting at fault.
-func Refuse(format string, a ...any) error { return &NeedsJVM{Reason: fmt.Sprintf(format, a...)} }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // Conf is a Hadoop configuration. It is not changed after Load.

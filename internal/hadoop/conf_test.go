@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
@@ -39,7 +39,7 @@ func load(t *testing.T, host *env.Host, settings map[string]string) *hadoop.Conf
 }
 
 func refused(err error) bool {
-	_, ok := errors.AsType[*cluster.NeedsJVM](err)
+	_, ok := errors.AsType[*diag.NeedsJVM](err)
 	return ok
 }
 

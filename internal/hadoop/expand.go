@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // maxSubstitutions is Hadoop's limit for one value.

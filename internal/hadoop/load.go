@@ -8,7 +8,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // Each of Hadoop's parts adds its files when its classes load, so this is the

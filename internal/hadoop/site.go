@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // Limits on one site file together with all that it includes.
@@ -56,7 +56,7 @@ func (r *siteReader) read(content io.Reader, path string) error {
 		if strings.EqualFold(charset, "UTF-16") {
 			return decoded, nil
 		}
-		return nil, cluster.Refuse("%s is in the encoding %s, not UTF-8", path, charset)
+		return nil, diag.Refuse("%s is in the encoding %s, not UTF-8", path, charset)
 	}
 	document := &siteDocument{siteReader: r, decoder: decoder, path: path}
 	err := document.parse()
@@ -116,7 +116,7 @@ func (d *siteDocument) parse() error {
 			d.text = append(d.text, token...)
 		case xml.Directive:
 			if strings.Contains(string(token), "<!ENTITY") {
-				err = cluster.Refuse("%s declares XML entities", d.path)
+				err = diag.Refuse("%s declares XML entities", d.path)
 			}
 		}
 		switch {
@@ -194,7 +194,7 @@ func (d *siteDocument) include(href string) error {
 	case err == nil && address.Scheme == "file":
 		path = address.Path
 	case err == nil && address.Scheme != "":
-		return cluster.Refuse("%s includes a URL with the scheme %s", d.path, address.Scheme)
+		return diag.Refuse("%s includes a URL with the scheme %s", d.path, address.Scheme)
 	case filepath.IsAbs(href):
 	case d.classes.find(href) != "":
 		path = d.classes.find(href)

@@ -13,10 +13,9 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/kerberos"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // User is who a submission acts as. It is safe for concurrent use.
@@ -63,16 +62,16 @@ func NewUser(host *env.Host, conf *Conf, principal, keytab string) (*User, error
 func checkIdentity(conf *Conf) error {
 	const key = "hadoop.security.authentication"
 	if mode := conf.Get(key, ""); conf.Secure() && !strings.EqualFold(mode, "kerberos") {
-		return cluster.Refuse("%s is %s", key, mode)
+		return diag.Refuse("%s is %s", key, mode)
 	}
 	for _, name := range []string{"HADOOP_PROXY_USER", "HADOOP_TOKEN", "hadoop.tokens"} {
 		if cmp.Or(conf.vars[name], conf.system[name], conf.Get(name, "")) != "" {
-			return cluster.Refuse("%s is set", name)
+			return diag.Refuse("%s is set", name)
 		}
 	}
 	for _, name := range []string{"java.security.krb5.kdc", "java.security.krb5.realm", "sun.security.jgss.native"} {
 		if conf.Secure() && conf.system[name] != "" {
-			return cluster.Refuse("the Java property %s is set", name)
+			return diag.Refuse("the Java property %s is set", name)
 		}
 	}
 	return nil
@@ -96,7 +95,7 @@ func (u *User) readTokens(host *env.Host, conf *Conf) error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		if conf.Secure() && len(credentials.Tokens) > 0 {
-			return cluster.Refuse("Hadoop would log in with the delegation tokens in %s", path)
+			return diag.Refuse("Hadoop would log in with the delegation tokens in %s", path)
 		}
 		maps.Copy(u.Credentials.Tokens, credentials.Tokens)
 		maps.Copy(u.Credentials.Secrets, credentials.Secrets)
@@ -117,15 +116,15 @@ func (u *User) logIn(host *env.Host, conf *Conf, principal, keytab string) (defa
 	case principal != "" && keytab != "":
 		u.login, err = kerberos.FromKeytab(krb5, principal, host.Abs(keytab))
 	case hasKind && !strings.Contains(kind, "/"):
-		err = cluster.Refuse("KRB5CCNAME names a ticket cache of the kind %s", kind)
+		err = diag.Refuse("KRB5CCNAME names a ticket cache of the kind %s", kind)
 	default:
 		u.login, err = kerberos.FromCache(krb5, host.Abs(cache))
 		if runtime.GOOS == "darwin" && errors.Is(err, fs.ErrNotExist) {
-			err = cluster.Refuse("the Kerberos ticket is not in a file")
+			err = diag.Refuse("the Kerberos ticket is not in a file")
 		}
-		if _, refused := errors.AsType[*cluster.NeedsJVM](err); err != nil && !refused {
+		if _, refused := errors.AsType[*diag.NeedsJVM](err); err != nil && !refused {
 			// Only the text goes on, lest a missing cache pass for a missing file on the cluster.
-			u.noTicket, err = hint.Wrap(errors.New(err.Error()), "run kinit, or pass --principal and --keytab"), nil
+			u.noTicket, err = diag.Hint(errors.New(err.Error()), "run kinit, or pass --principal and --keytab"), nil
 		}
 	}
 	if u.login != nil {

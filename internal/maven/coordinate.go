@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // A module is a library in all its versions.
@@ -83,10 +83,10 @@ func parsePackages(list string) ([]id, error) {
 	for _, text := range split(list, ",") {
 		i, err := parseCoordinate(text)
 		if err != nil {
-			return nil, hint.Wrap(err, "--packages takes group:artifact:version, with commas between and no classifier")
+			return nil, diag.Hint(err, "--packages takes group:artifact:version, with commas between and no classifier")
 		}
 		if text != strings.TrimSpace(text) {
-			return nil, hint.Wrap(fmt.Errorf("unresolved dependency: %s: not found", i.ivy()), "remove the spaces around %q in --packages", text)
+			return nil, diag.Hint(fmt.Errorf("unresolved dependency: %s: not found", i.ivy()), "remove the spaces around %q in --packages", text)
 		}
 		ids = append(ids, i)
 	}
@@ -109,7 +109,7 @@ func parseExclusions(list string) ([]module, error) {
 	for _, text := range split(list, ",") {
 		i, err := parseCoordinate(text + ":*")
 		if err != nil {
-			return nil, hint.Wrap(err, "--exclude-packages takes group:artifact, without a version")
+			return nil, diag.Hint(err, "--exclude-packages takes group:artifact, without a version")
 		}
 		patterns = append(patterns, i.module)
 	}

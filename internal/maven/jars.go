@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 func (j wantedJar) suffix() string {

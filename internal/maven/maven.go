@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 // A Request is what a submission says about packages.
@@ -124,13 +124,13 @@ func explain(err error) error {
 	case errors.As(err, &giveUp):
 		return giveUp
 	case errors.Is(err, errUnwritable):
-		return hint.Wrap(err, "name a folder that you can write to with --conf spark.jars.ivy=DIR")
+		return diag.Hint(err, "name a folder that you can write to with --conf spark.jars.ivy=DIR")
 	case errors.Is(err, errChecksum):
-		return hint.Wrap(err, "if the repository's checksum is at fault, --conf spark.firesteel.resolver=ivy resolves without checking")
+		return diag.Hint(err, "if the repository's checksum is at fault, --conf spark.firesteel.resolver=ivy resolves without checking")
 	case errors.Is(err, errDenied):
-		return hint.Wrap(err, "credentials go in the address: --repositories https://USER:PASSWORD@HOST/PATH")
+		return diag.Hint(err, "credentials go in the address: --repositories https://USER:PASSWORD@HOST/PATH")
 	case errors.Is(err, errAbsent):
-		return hint.Wrap(err, "check the coordinate, or add the repository that has it with --repositories")
+		return diag.Hint(err, "check the coordinate, or add the repository that has it with --repositories")
 	}
 	return err
 }

@@ -19,9 +19,9 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/lab"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 // A fixture has g:a:1, which needs g:b:1, behind a server that can misbehave.
@@ -78,7 +78,7 @@ func (f *fixture) wantError(parts ...string) string {
 	if _, toIvy := errors.AsType[*Unsupported](err); err == nil || toIvy {
 		f.t.Fatalf("got %v, %v; want an error", jars, err)
 	}
-	text := strings.Join(append(hint.Of(err), err.Error()), "\n")
+	text := strings.Join(append(diag.Hints(err), err.Error()), "\n")
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			f.t.Errorf("no %q in:\n%s", part, text)

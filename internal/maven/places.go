@@ -16,7 +16,7 @@ import (
 	"syscall"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 // A store gets files from the cache, or else from the first place that has

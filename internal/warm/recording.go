@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -45,7 +45,7 @@ func Begin(l Launch) (*Recording, error) {
 		r.work, err = os.MkdirTemp(root, "recording-")
 	}
 	if err != nil {
-		return nil, hint.Wrap(err, "set FIRESTEEL_CACHE_DIR to a folder that you can write to")
+		return nil, diag.Hint(err, "set FIRESTEEL_CACHE_DIR to a folder that you can write to")
 	}
 	r.dir = s.dir()
 	r.Job = s.command(s.format.record(filepath.Join(r.work, recordName)), s.classpath.entries)

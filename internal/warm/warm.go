@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -81,7 +81,7 @@ func newSetup(l Launch, root string) (*setup, error) {
 	case s.at == 0:
 		return nil, errors.New("the command is not a JVM's")
 	case major == 0:
-		return nil, hint.Wrap(fmt.Errorf("the release of %s is unknown", l.Command.Args[0]), "set JAVA_HOME to a JDK that has a release file")
+		return nil, diag.Hint(fmt.Errorf("the release of %s is unknown", l.Command.Args[0]), "set JAVA_HOME to a JDK that has a release file")
 	case major < 17:
 		return nil, fmt.Errorf("it needs Java 17 or later, and this is %s", version)
 	case major < 25:

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 func (c *client) Accept(plan *launcher.Plan) error {
-	if refusal, ok := errors.AsType[*cluster.NeedsJVM](c.apiErr); ok {
+	if refusal, ok := errors.AsType[*diag.NeedsJVM](c.apiErr); ok {
 		return refusal
 	}
 	if plan == nil {
@@ -20,16 +20,16 @@ func (c *client) Accept(plan *launcher.Plan) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(plan.Conf)) {
 		if name, ok := strings.CutPrefix(key, "spark.kubernetes."); ok && !known(name) {
-			return cluster.Refuse("%s is not a setting that Firesteel knows", key)
+			return diag.Refuse("%s is not a setting that Firesteel knows", key)
 		}
 	}
 	conf := c.reader()
 	if len(conf.List(featureStepsKey)) > 0 {
-		return cluster.Refuse("%s names Java classes", featureStepsKey)
+		return diag.Refuse("%s names Java classes", featureStepsKey)
 	}
 	for _, key := range []string{manifest.DriverTemplateKey, manifest.ExecutorTemplateKey} {
 		if _, local := manifest.TemplatePath(c.Host.Dir, conf.String(key, "")); !local {
-			return cluster.Refuse("%s is not a local file", key)
+			return diag.Refuse("%s is not a local file", key)
 		}
 	}
 	return c.acceptHadoop(plan)

@@ -12,8 +12,8 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 type client struct {
@@ -76,11 +76,11 @@ func advise(err error) error {
 	const prefix = "spark.kubernetes.authenticate.submission"
 	switch failure := kubeapi.Of(err); {
 	case failure.Untrusted():
-		return hint.Wrap(err, "name the cluster's certificate authority in the kubeconfig or in %s.caCertFile", prefix)
+		return diag.Hint(err, "name the cluster's certificate authority in the kubeconfig or in %s.caCertFile", prefix)
 	case failure.Code == http.StatusUnauthorized:
-		return hint.Wrap(err, "the credentials come from the kubeconfig, the pod's service account or %s.*; they may have expired", prefix)
+		return diag.Hint(err, "the credentials come from the kubeconfig, the pod's service account or %s.*; they may have expired", prefix)
 	case failure.Reason == kubeapi.AlreadyExists:
-		return hint.Wrap(err, "a finished driver keeps its name until it is deleted, which --kill NAMESPACE:NAME does")
+		return diag.Hint(err, "a finished driver keeps its name until it is deleted, which --kill NAMESPACE:NAME does")
 	default:
 		return err
 	}

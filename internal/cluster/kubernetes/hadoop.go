@@ -3,10 +3,10 @@ package kubernetes
 import (
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -27,10 +27,10 @@ func (c *client) loadHadoop() (*hadoopSide, error) {
 	if _, hasSecret := settings.Lookup(manifest.TokenSecretKey); keytab == "" && !hasSecret {
 		const direct = "spark.security.directCredentialProviders.enabled"
 		if conf.Secure() {
-			return nil, cluster.Refuse("Hadoop uses Kerberos, and without a keytab the driver needs delegation tokens")
+			return nil, diag.Refuse("Hadoop uses Kerberos, and without a keytab the driver needs delegation tokens")
 		}
 		if settings.Bool(direct, false) {
-			return nil, cluster.Refuse("%s fetches tokens", direct)
+			return nil, diag.Refuse("%s fetches tokens", direct)
 		}
 	}
 	principal := settings.String(manifest.PrincipalKey, "")
@@ -52,9 +52,9 @@ func (c *client) acceptHadoop(plan *launcher.Plan) error {
 	}
 	dir := c.uploadPath(root)
 	if plan.ProxyUser != "" && dir.Scheme == "hdfs" {
-		return cluster.Refuse("--proxy-user uploads to HDFS as another user")
+		return diag.Refuse("--proxy-user uploads to HDFS as another user")
 	}
-	return filesys.New(c.Host, side.conf, side.user).Check(dir)
+	return storage.New(c.Host, side.conf, side.user).Check(dir)
 }
 
 func (c *client) input(plan *launcher.Plan, side *hadoopSide) manifest.Input {

@@ -7,8 +7,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
-	"github.com/firesteel-spark/firesteel/internal/redact"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 

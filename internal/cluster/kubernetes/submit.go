@@ -10,8 +10,8 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -19,9 +19,9 @@ import (
 type transaction struct {
 	*client
 	*manifest.Submission
-	files *filesys.FS
+	files *storage.FS
 
-	folders []filesys.Path
+	folders []storage.Path
 	// fates has an entry for each of the Dependents.
 	fates []fate
 	pod   *pod
@@ -46,7 +46,7 @@ func (c *client) Submit(ctx context.Context, plan *launcher.Plan) (cluster.Drive
 	if err != nil {
 		return nil, err
 	}
-	t := &transaction{client: c, Submission: submission, files: filesys.New(c.Host, side.conf, side.user)}
+	t := &transaction{client: c, Submission: submission, files: storage.New(c.Host, side.conf, side.user)}
 	defer side.user.Close()
 	defer t.files.Close()
 	t.fates = make([]fate, len(t.Dependents))
@@ -135,7 +135,7 @@ func (t *transaction) createPod(ctx context.Context) error {
 
 func (t *transaction) unknown(cause error) error {
 	id := t.Namespace + ":" + t.Pod.Name
-	return hint.Wrap(fmt.Errorf("%w: %s may be running: %w", cluster.ErrOutcomeUnknown, id, cause),
+	return diag.Hint(fmt.Errorf("%w: %s may be running: %w", cluster.ErrOutcomeUnknown, id, cause),
 		"look with --status %s before you submit again", id)
 }
 

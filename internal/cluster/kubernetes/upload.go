@@ -11,18 +11,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // parallelUploads bounds the files in flight, and so the memory for their buffers.
 const parallelUploads = 4
 
 // uploadPath takes a path without a scheme as local, whatever fs.defaultFS is.
-func (c *client) uploadPath(text string) filesys.Path {
-	path := filesys.ParsePath(text)
+func (c *client) uploadPath(text string) storage.Path {
+	path := storage.ParsePath(text)
 	if path.Scheme == "" {
-		path = filesys.Path{Scheme: "file", Path: c.Host.Abs(path.Path)}
+		path = storage.Path{Scheme: "file", Path: c.Host.Abs(path.Path)}
 	}
 	return path
 }
@@ -68,7 +68,7 @@ func uploadFailed(upload manifest.Upload, err error) error {
 }
 
 // copyTree follows links, as Hadoop does. The system ends a loop of them.
-func (t *transaction) copyTree(ctx context.Context, source string, target filesys.Path, progress *sparklog.Progress) error {
+func (t *transaction) copyTree(ctx context.Context, source string, target storage.Path, progress *sparklog.Progress) error {
 	file, err := os.Open(source)
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (t *transaction) copyTree(ctx context.Context, source string, target filesy
 		return err
 	}
 	if !info.IsDir() {
-		return t.files.Create(ctx, target, filesys.CreateOptions{}, func(w io.Writer) error {
+		return t.files.Create(ctx, target, storage.CreateOptions{}, func(w io.Writer) error {
 			_, err := io.Copy(w, io.TeeReader(file, progress))
 			return err
 		})

@@ -14,7 +14,8 @@ import (
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -77,15 +78,15 @@ func (c *client) Accept(plan *launcher.Plan) error {
 		return nil
 	case c.secured != "":
 		// Even a REST plan may end up at the RPC gateway.
-		return cluster.Refuse("%s is set, and the native client has no RPC authentication or encryption", c.secured)
+		return diag.Refuse("%s is set, and the native client has no RPC authentication or encryption", c.secured)
 	case plan.MainClass == launcher.RESTClient:
 		return nil
 	case strings.Contains(c.Host.Vars["SPARK_SUBMIT_OPTS"], "-Dspark.driver.extra"):
-		return cluster.Refuse("SPARK_SUBMIT_OPTS sets the driver's paths or Java options")
+		return diag.Refuse("SPARK_SUBMIT_OPTS sets the driver's paths or Java options")
 	}
 	// Every class that a submission needs must have the layout that we know.
 	if _, err := c.codec.submitRequest(&description{resources: []resource{{}}, vars: map[string]string{"": ""}}); err != nil {
-		return cluster.Refuse("the RPC gateway's messages cannot be built from the installed jars: %v", err)
+		return diag.Refuse("the RPC gateway's messages cannot be built from the installed jars: %v", err)
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/javaser"
+	"github.com/firesteel-spark/firesteel/internal/java/javaser"
 )
 
 // The classes of Spark's that are sent or looked into.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/javaser"
+	"github.com/firesteel-spark/firesteel/internal/java/javaser"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 

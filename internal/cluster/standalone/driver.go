@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 )
 
@@ -40,7 +41,7 @@ func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 		d.voice.first(d.id, d.latest)
 		return d.latest.status(d.id), nil
 	}
-	if err := cluster.Sleep(ctx, d.pause); err != nil {
+	if err := clock.Sleep(ctx, d.pause); err != nil {
 		return cluster.Status{}, err
 	}
 	d.pause = min(2*d.pause, lastPause)
@@ -84,7 +85,7 @@ func (d *driver) persist(ctx context.Context, q question) (reply, error) {
 		if !warned {
 			d.Log.Printf("warning: no master in %s is available; trying again for up to %s", d.Master, d.patience)
 		}
-		if slept := cluster.Sleep(ctx, lastPause); slept != nil {
+		if slept := clock.Sleep(ctx, lastPause); slept != nil {
 			return reply{}, errors.Join(slept, err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"sync/atomic"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
 // A master is one entry of the master URL. The URL does not tell which of the
@@ -74,7 +74,7 @@ func (m *master) byEitherGateway(ctx context.Context, method, path, class, actio
 			return answer, err
 		}
 		if m.secured != "" {
-			return reply{}, hint.Wrap(err, "with %s, --status and --kill need the master's REST port", m.secured)
+			return reply{}, diag.Hint(err, "with %s, --status and --kill need the master's REST port", m.secured)
 		}
 		if !m.provesRPC(ctx) {
 			return reply{}, err

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firesteel-spark/firesteel/internal/javaser"
+	"github.com/firesteel-spark/firesteel/internal/java/javaser"
 )
 
 // The frames of Spark's transport that RPC uses.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/javaser"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java/javaser"
 )
 
 const masterEndpoint = "Master"
@@ -39,11 +39,11 @@ func (m *master) explain(err error) error {
 	_, rejected := errors.AsType[rejection](err)
 	switch {
 	case errors.Is(err, errHTTP):
-		return hint.Wrap(err, "for the master's REST port, add --conf spark.master.rest.enabled=true; its RPC port is usually 7077")
+		return diag.Hint(err, "for the master's REST port, add --conf spark.master.rest.enabled=true; its RPC port is usually 7077")
 	case rejected && (strings.Contains(err.Error(), "InvalidClassException") || strings.Contains(err.Error(), "ClassNotFoundException")):
-		return hint.Wrap(err, "RPC needs the same Spark release on both sides, and this one is %s; the REST gateway does not", m.Host.Version)
+		return diag.Hint(err, "RPC needs the same Spark release on both sides, and this one is %s; the REST gateway does not", m.Host.Version)
 	case rejected:
-		return hint.Wrap(err, "if the master requires spark.authenticate, set that here too")
+		return diag.Hint(err, "if the master requires spark.authenticate, set that here too")
 	}
 	return err
 }

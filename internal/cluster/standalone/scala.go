@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/firesteel-spark/firesteel/internal/javaser"
+	"github.com/firesteel-spark/firesteel/internal/java/javaser"
 )
 
 // A dialect is how one version of Scala serializes its own types. These are

@@ -10,29 +10,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/redact"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-// lastWords is how long a cancelled submission still waits for its reply,
+// replyGrace is how long a cancelled submission still waits for its reply,
 // without which the driver could be neither named nor killed. Schedulers
 // follow SIGTERM with SIGKILL after as little as 5 s.
-const lastWords = 4 * time.Second
-
-// lingering returns a context that ends lastWords after ctx does.
-func lingering(ctx context.Context) (context.Context, func()) {
-	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, cancel) })
-	return late, func() {
-		stop()
-		cancel()
-	}
-}
+const replyGrace = 4 * time.Second
 
 // offer hands a submission to one master after another. It moves on only
 // after errUnsent or a refusal, since any other fault may have left a driver.
@@ -57,7 +48,7 @@ func (c *client) offer(ctx context.Context, logger string, to func(*master) (rep
 		case errors.Is(err, errUnsent):
 			c.Log.Warn(logger, "Unable to connect to server %s.", m)
 		default:
-			return reply{}, hint.Wrap(fmt.Errorf("%w: %s may have accepted the submission: %w", cluster.ErrOutcomeUnknown, m, err),
+			return reply{}, diag.Hint(fmt.Errorf("%w: %s may have accepted the submission: %w", cluster.ErrOutcomeUnknown, m, err),
 				"look for the driver in the master's web UI before you submit again")
 		}
 		faults = errors.Join(faults, fmt.Errorf("%s: %w", m, err))
@@ -72,7 +63,7 @@ func (c *client) submitREST(ctx context.Context, plan *launcher.Plan) (cluster.D
 		return nil, err
 	}
 	c.Log.Info(restLog, "Submitting a request to launch an application in %s.", c.Master)
-	late, done := lingering(ctx)
+	late, done := clock.WithGrace(ctx, replyGrace)
 	defer done()
 	answer, err := c.offer(ctx, restLog, func(m *master) (reply, error) {
 		answer, err := m.callREST(late, http.MethodPost, "create", body, createResponse)
@@ -99,7 +90,7 @@ func (c *client) submitREST(ctx context.Context, plan *launcher.Plan) (cluster.D
 
 func (c *client) fallBack(ctx context.Context, plan *launcher.Plan, why error) (cluster.Driver, error) {
 	if c.Host.Home == "" {
-		return nil, hint.Wrap(cannotConnect(why), "without an installed Spark only the master's REST port will do, usually 6066")
+		return nil, diag.Hint(cannotConnect(why), "without an installed Spark only the master's REST port will do, usually 6066")
 	}
 	if err := c.Accept(plan); err != nil {
 		return nil, err
@@ -149,7 +140,7 @@ func (c *client) submitRPC(ctx context.Context, plan *launcher.Plan) (cluster.Dr
 	if err := errors.Join(err, conf.Err()); err != nil {
 		return nil, err
 	}
-	late, done := lingering(ctx)
+	late, done := clock.WithGrace(ctx, replyGrace)
 	defer done()
 	answer, err := c.offer(ctx, rpcLog, func(m *master) (reply, error) {
 		conn, err := m.connect(ctx)

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firesteel-spark/firesteel/internal/javaser"
+	"github.com/firesteel-spark/firesteel/internal/java/javaser"
 )
 
 const (

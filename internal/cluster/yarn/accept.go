@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -40,25 +40,25 @@ func (c *client) checkPlan(plan *launcher.Plan) error {
 	_, testing := c.Host.Vars["SPARK_TESTING"]
 	switch {
 	case plan.ProxyUser != "":
-		return cluster.Refuse("--proxy-user is set")
+		return diag.Refuse("--proxy-user is set")
 	case c.Host.Vars["_SPARK_LAUNCHER_PORT"] != "" || c.Conf["spark.launcher.port"] != "":
-		return cluster.Refuse("a SparkLauncher is waiting for reports")
+		return diag.Refuse("a SparkLauncher is waiting for reports")
 	case c.Host.Jar(yarnJar) == "":
-		return cluster.Refuse("the Spark installation has no spark-yarn jar")
+		return diag.Refuse("the Spark installation has no spark-yarn jar")
 	case testing:
-		return cluster.Refuse("SPARK_TESTING is set")
+		return diag.Refuse("SPARK_TESTING is set")
 	case settings.Bool("spark.security.directCredentialProviders.enabled", false):
-		return cluster.Refuse("spark.security.directCredentialProviders.enabled is true")
+		return diag.Refuse("spark.security.directCredentialProviders.enabled is true")
 	}
 	if _, err := c.tokenConfPattern(); err != nil {
-		return cluster.Refuse("spark.yarn.am.tokenConfRegex uses syntax that only Java has")
+		return diag.Refuse("spark.yarn.am.tokenConfRegex uses syntax that only Java has")
 	}
 	known := strings.Fields(knownKeys)
 	for _, key := range slices.Sorted(maps.Keys(settings.Prefixed("spark.yarn."))) {
 		if !slices.ContainsFunc(known, func(k string) bool {
 			return key == k || strings.HasSuffix(k, ".") && strings.HasPrefix(key, k)
 		}) {
-			return cluster.Refuse("spark.yarn.%s is not a setting that the native client knows", key)
+			return diag.Refuse("spark.yarn.%s is not a setting that the native client knows", key)
 		}
 	}
 	return nil
@@ -81,7 +81,7 @@ func (c *client) checkFileSystems(plan *launcher.Plan) error {
 	for _, place := range append(places, c.files.Qualify(c.stagingBase())) {
 		// Spark's client would also fetch S3A's own delegation tokens.
 		if place.Scheme != "file" && place.Scheme != "hdfs" {
-			return cluster.Refuse("%s is neither on HDFS nor a local file", place)
+			return diag.Refuse("%s is neither on HDFS nor a local file", place)
 		}
 		if err := c.files.Check(place); err != nil {
 			return err
@@ -101,20 +101,20 @@ func (c *client) checkTokenProviders(plan *launcher.Plan) error {
 	switch {
 	// With a keytab, the driver logs in to Hive itself.
 	case secure && !keytab && c.providerEnabled("hive") && c.hadoop.Get("hive.metastore.uris", "") != "":
-		return cluster.Refuse("hive.metastore.uris is set, so the job needs a Hive token")
+		return diag.Refuse("hive.metastore.uris is set, so the job needs a Hive token")
 	case c.providerEnabled("hbase") && c.usesHBase():
-		return cluster.Refuse("HBase is configured, so the job may need an HBase token")
+		return diag.Refuse("HBase is configured, so the job may need an HBase token")
 	case c.providerEnabled("kafka") && len(c.settings().Prefixed("spark.kafka.clusters.")) > 0:
-		return cluster.Refuse("spark.kafka.clusters.* is set, so the job needs a Kafka token")
+		return diag.Refuse("spark.kafka.clusters.* is set, so the job needs a Kafka token")
 	case secure && c.hadoop.Bool("yarn.timeline-service.enabled", false) &&
 		c.hadoop.Get("yarn.timeline-service.http-authentication.type", "") == "kerberos":
-		return cluster.Refuse("yarn.timeline-service.enabled is true, so the job needs a timeline token")
+		return diag.Refuse("yarn.timeline-service.enabled is true, so the job needs a timeline token")
 	case secure && c.hadoop.Get("hadoop.security.key.provider.path", "") != "":
-		return cluster.Refuse("hadoop.security.key.provider.path is set, so the job needs a KMS token")
+		return diag.Refuse("hadoop.security.key.provider.path is set, so the job needs a KMS token")
 	}
 	for _, jar := range plan.Classpath {
 		if place := c.locate(jar); declaresTokenProvider(place.Path) {
-			return cluster.Refuse("%s has a delegation token provider", place.Path)
+			return diag.Refuse("%s has a delegation token provider", place.Path)
 		}
 	}
 	return nil

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // An archive writes a zip file as a stream. The same entries give the same
@@ -84,7 +84,7 @@ func plainFiles(dir string) []fs.FileInfo {
 }
 
 // writeConf writes the archive from which the containers are configured.
-func (m *manifest) writeConf(w io.Writer, self filesys.Path) error {
+func (m *manifest) writeConf(w io.Writer, self storage.Path) error {
 	a := newArchive(w)
 	for _, name := range strings.Fields("log4j2.yaml log4j2.yml log4j2.json log4j2.jsn log4j2.xml log4j2.properties metrics.properties") {
 		if path := m.hadoop.Resource(name); path != "" {

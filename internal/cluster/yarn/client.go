@@ -9,12 +9,12 @@ import (
 	"fmt"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -30,7 +30,7 @@ type client struct {
 	// Accept sets these.
 	hadoop  *hadoop.Conf
 	user    *hadoop.User
-	files   *filesys.FS
+	files   *storage.FS
 	manager *manager
 }
 
@@ -61,8 +61,8 @@ func (c *client) acceptQuery() error {
 		return errors.New("set HADOOP_CONF_DIR or YARN_CONF_DIR to the folder that holds yarn-site.xml")
 	}
 	err := c.configure()
-	if refusal, ok := errors.AsType[*cluster.NeedsJVM](err); ok {
-		return hint.Wrap(fmt.Errorf("cannot reach this cluster without a JVM: %s", refusal.Reason),
+	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); ok {
+		return diag.Hint(fmt.Errorf("cannot reach this cluster without a JVM: %s", refusal.Reason),
 			"use Hadoop's yarn command, with -status or -kill")
 	}
 	return err
@@ -84,7 +84,7 @@ func (c *client) configure() (err error) {
 	if c.user, err = hadoop.NewUser(c.Host, c.hadoop, principal, keytab); err != nil {
 		return err
 	}
-	c.files = filesys.New(c.Host, c.hadoop, c.user)
+	c.files = storage.New(c.Host, c.hadoop, c.user)
 	c.manager, err = newManager(c.hadoop, c.user, c.Log)
 	return err
 }
@@ -108,7 +108,7 @@ func (c *client) find(ctx context.Context, text string) (*driver, error) {
 	}
 	d.waits = true
 	if d.report, err = c.manager.report(ctx, id); notFound(err) {
-		return nil, hint.Wrap(stockError("Application %s not found.", id),
+		return nil, diag.Hint(stockError("Application %s not found.", id),
 			"the ResourceManager forgets old applications, and all of them when it restarts without recovery")
 	}
 	return d, err

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // A driver is one application.
@@ -16,7 +17,7 @@ type driver struct {
 	client *client
 	id     appID
 	// staging is the folder to delete at the end, if any.
-	staging *filesys.Path
+	staging *storage.Path
 
 	waits, linksLogs bool
 	interval         time.Duration
@@ -68,7 +69,7 @@ func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 }
 
 func (d *driver) poll(ctx context.Context) error {
-	if err := cluster.Sleep(ctx, d.interval); err != nil {
+	if err := clock.Sleep(ctx, d.interval); err != nil {
 		return err
 	}
 	latest, err := d.client.manager.report(ctx, d.id)
@@ -127,7 +128,7 @@ func (d *driver) Finish(ctx context.Context, last cluster.Status) error {
 	}
 	failure := stockError("Application %s finished with failed status", d.id)
 	if err := d.printLogEnds(ctx); err != nil {
-		return hint.Wrap(failure, "the driver's log is out of reach (%v); try yarn logs -applicationId with the id above", err)
+		return diag.Hint(failure, "the driver's log is out of reach (%v); try yarn logs -applicationId with the id above", err)
 	}
 	return failure
 }

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 // webDriver returns a driver whose ResourceManager and NodeManager have the given web pages.
@@ -52,7 +52,7 @@ func TestEndings(t *testing.T) {
 		if status.Verdict() != test.exit || (err == nil) != (test.message == "") || !strings.Contains(fmt.Sprint(err), test.message) {
 			t.Errorf("%+v: exit status %d, error %v", test.report, status.Verdict(), err)
 		}
-		if test.report.verdict == failed && !strings.Contains(fmt.Sprint(hint.Of(err)), "yarn logs -applicationId") {
+		if test.report.verdict == failed && !strings.Contains(fmt.Sprint(diag.Hints(err)), "yarn logs -applicationId") {
 			t.Errorf("%+v: no advice on a log that is out of reach", test.report)
 		}
 	}

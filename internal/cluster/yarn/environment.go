@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // The NodeManager replaces these in the environment and the command.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -74,7 +74,7 @@ type job struct {
 
 	id appID
 	// staging is as the user spelled it, which is how stock passes it on.
-	staging filesys.Path
+	staging storage.Path
 }
 
 func (c *client) newJob(plan *launcher.Plan) (*job, error) {
@@ -119,9 +119,9 @@ func (j *job) completeNames() {
 }
 
 // stagingBase is the user's own folder, under which everything is staged.
-func (c *client) stagingBase() filesys.Path {
+func (c *client) stagingBase() storage.Path {
 	if dir, ok := c.settings().Lookup("spark.yarn.stagingDir"); ok {
-		return filesys.ParsePath(dir).Join(c.user.Short)
+		return storage.ParsePath(dir).Join(c.user.Short)
 	}
 	return c.files.Home(c.files.Default())
 }
@@ -130,9 +130,9 @@ func (c *client) stagingBase() filesys.Path {
 func isLocal(name string) bool { return strings.HasPrefix(name, "local:") }
 
 // locate returns the file that a URI or a local path names.
-func (c *client) locate(name string) filesys.Path {
+func (c *client) locate(name string) storage.Path {
 	u := uri.Resolve(c.Host.Dir, name)
-	return c.files.Qualify(filesys.Path{Scheme: u.Scheme, Authority: u.Authority, Path: u.Path()}.Join())
+	return c.files.Qualify(storage.Path{Scheme: u.Scheme, Authority: u.Authority, Path: u.Path()}.Join())
 }
 
 // prepare stages the files and returns the ApplicationSubmissionContext.

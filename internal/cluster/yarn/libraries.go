@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // settingLibCache turns the library cache on.
@@ -62,7 +62,7 @@ func (l libraries) stamp() string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-func (s *stager) storeLibraries(ctx context.Context) (filesys.Info, error) {
+func (s *stager) storeLibraries(ctx context.Context) (storage.Info, error) {
 	libs := findLibraries(s.Host.Abs(s.Host.JarsDir()))
 	if s.cachesLibraries {
 		return s.cachedLibraries(ctx, libs)
@@ -71,7 +71,7 @@ func (s *stager) storeLibraries(ctx context.Context) (filesys.Info, error) {
 	return s.uploadLibraries(ctx, libs, libs.write)
 }
 
-func (s *stager) uploadLibraries(ctx context.Context, libs libraries, write func(io.Writer) error) (filesys.Info, error) {
+func (s *stager) uploadLibraries(ctx context.Context, libs libraries, write func(io.Writer) error) (storage.Info, error) {
 	for _, jar := range libs.jars {
 		s.progress.Expect(jar.Size())
 	}
@@ -83,16 +83,16 @@ func (s *stager) uploadLibraries(ctx context.Context, libs libraries, write func
 // cachedLibraries returns the archive from the user's cache on the cluster. A
 // new one is uploaded to the staging folder and then renamed, so that the cache
 // never holds half a file, and of several first submissions one wins.
-func (s *stager) cachedLibraries(ctx context.Context, libs libraries) (filesys.Info, error) {
+func (s *stager) cachedLibraries(ctx context.Context, libs libraries) (storage.Info, error) {
 	cache, err := s.openCache(ctx)
 	if err != nil {
-		return filesys.Info{}, err
+		return storage.Info{}, err
 	}
 	digest, err := s.rememberedDigest(libs)
 	if err != nil {
-		return filesys.Info{}, err
+		return storage.Info{}, err
 	}
-	entry := func() filesys.Path { return cache.Join("spark-libs-" + digest + ".zip") }
+	entry := func() storage.Path { return cache.Join("spark-libs-" + digest + ".zip") }
 	if info, err := s.files.Stat(ctx, entry()); !errors.Is(err, fs.ErrNotExist) {
 		if err == nil {
 			s.Log.Info(sparkLogger, "Reusing Spark's libraries in %s", info.Path)
@@ -105,20 +105,20 @@ func (s *stager) cachedLibraries(ctx context.Context, libs libraries) (filesys.I
 		return err
 	})
 	if err != nil {
-		return filesys.Info{}, err
+		return storage.Info{}, err
 	}
 	if err = s.files.Rename(ctx, uploaded.Path, entry()); errors.Is(err, fs.ErrExist) {
 		_, err = s.files.RemoveAll(ctx, uploaded.Path)
 	}
 	if err != nil {
-		return filesys.Info{}, fmt.Errorf("keeping Spark's libraries in %s: %w", cache, err)
+		return storage.Info{}, fmt.Errorf("keeping Spark's libraries in %s: %w", cache, err)
 	}
 	s.Log.Info(sparkLogger, "Keeping Spark's libraries in %s", entry())
 	return s.files.Stat(ctx, entry())
 }
 
 // openCache returns the cache's folder. Jobs run what is in it, so it has to be the user's alone.
-func (s *stager) openCache(ctx context.Context) (filesys.Path, error) {
+func (s *stager) openCache(ctx context.Context) (storage.Path, error) {
 	cache := s.dir.Parent().Parent().Join(".firesteel-libs")
 	if err := s.files.MkdirAll(ctx, cache, 0o700); err != nil {
 		return cache, fmt.Errorf("making the library cache: %w", err)
@@ -130,7 +130,7 @@ func (s *stager) openCache(ctx context.Context) (filesys.Path, error) {
 	}
 	info, err := s.files.Stat(ctx, cache)
 	if err == nil && (info.Owner != owner || info.Mode&0o077 != 0) {
-		err = hint.Wrap(fmt.Errorf("the library cache %s is not private to %s: it has owner %s and mode %o", cache, owner, info.Owner, info.Mode.Perm()),
+		err = diag.Hint(fmt.Errorf("the library cache %s is not private to %s: it has owner %s and mode %o", cache, owner, info.Owner, info.Mode.Perm()),
 			"delete it, or unset spark.firesteel.%s", settingLibCache)
 	}
 	return cache, err

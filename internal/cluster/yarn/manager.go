@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/clock"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 // A manager is the ResourceManager: one server, or several of which one is
@@ -69,7 +69,7 @@ func newManager(conf *hadoop.Conf, user *hadoop.User, log *sparklog.Logger) (*ma
 // serverIDs returns the ids of the servers: a single empty one without high availability.
 func serverIDs(conf *hadoop.Conf) ([]string, error) {
 	if conf.Bool("yarn.federation.enabled", false) {
-		return nil, cluster.Refuse("yarn.federation.enabled is true")
+		return nil, diag.Refuse("yarn.federation.enabled is true")
 	}
 	if !conf.Bool("yarn.resourcemanager.ha.enabled", false) {
 		return []string{""}, nil
@@ -78,7 +78,7 @@ func serverIDs(conf *hadoop.Conf) ([]string, error) {
 	plain := []string{"ConfiguredRMFailoverProxyProvider", "RequestHedgingRMFailoverProxyProvider", "AutoRefreshRMFailoverProxyProvider"}
 	provider := conf.Get("yarn.client.failover-proxy-provider", plain[0])
 	if !slices.Contains(plain, strings.TrimPrefix(provider, "org.apache.hadoop.yarn.client.")) {
-		return nil, cluster.Refuse("yarn.client.failover-proxy-provider is %s", provider)
+		return nil, diag.Refuse("yarn.client.failover-proxy-provider is %s", provider)
 	}
 	ids := conf.List("yarn.resourcemanager.ha.rm-ids")
 	if len(ids) == 0 {
@@ -144,7 +144,7 @@ func (m *manager) call(ctx context.Context, method string, request wire.Message,
 		m.active.CompareAndSwap(index, next)
 		if tries%len(m.servers) == 0 {
 			if m.patience >= 0 && time.Since(start) >= m.patience {
-				return wire.Parse(nil), hint.Wrap(fmt.Errorf("no ResourceManager answers: %w", err),
+				return wire.Parse(nil), diag.Hint(fmt.Errorf("no ResourceManager answers: %w", err),
 					"yarn.resourcemanager.connect.max-wait.ms sets how long to keep trying")
 			}
 			m.log.Info(sparkLogger, "Retrying connect to the ResourceManager: %v", err)
@@ -167,5 +167,5 @@ func polling() backoff { return backoff{next: time.Millisecond, longest: 200 * t
 func (b *backoff) wait(ctx context.Context) error {
 	pause := min(b.next, b.longest)
 	b.next = 2 * pause
-	return cluster.Sleep(ctx, pause)
+	return clock.Sleep(ctx, pause)
 }

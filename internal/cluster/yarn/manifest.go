@@ -11,15 +11,15 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // A resource is a file that the NodeManager fetches into a container's folder.
 type resource struct {
-	source filesys.Path
+	source storage.Path
 	// label is the source with its alias, for the log.
 	label string
 	// link is its name in the container.
@@ -30,7 +30,7 @@ type resource struct {
 	driverOnly bool
 
 	// stored is the file that the NodeManager reads, once that is known.
-	stored filesys.Info
+	stored storage.Info
 	// public lets the NodeManager share its copy among users.
 	public bool
 }
@@ -166,7 +166,7 @@ func (m *manifest) addSpark(ctx context.Context) error {
 }
 
 // addMatches keeps what the listing tells, which saves a call for each of some 250 jars.
-func (m *manifest) addMatches(ctx context.Context, pattern filesys.Path) error {
+func (m *manifest) addMatches(ctx context.Context, pattern storage.Path) error {
 	matches, err := m.files.Glob(ctx, pattern)
 	if err != nil {
 		return fmt.Errorf("%s: %w", keyJars, err)
@@ -182,7 +182,7 @@ func (m *manifest) addMatches(ctx context.Context, pattern filesys.Path) error {
 	return nil
 }
 
-func asURI(p filesys.Path) uri.URI { return uri.New(p.Scheme, p.Authority, p.Path, false) }
+func asURI(p storage.Path) uri.URI { return uri.New(p.Scheme, p.Authority, p.Path, false) }
 
 func (m *manifest) addJars() {
 	if isLocal(m.app.jar) {
@@ -221,7 +221,7 @@ func (m *manifest) addPython() {
 
 // writeCacheList writes the properties from which the ApplicationMaster learns
 // what to give the executors.
-func (m *manifest) writeCacheList(w io.Writer, confArchive filesys.Path) error {
+func (m *manifest) writeCacheList(w io.Writer, confArchive storage.Path) error {
 	var names, sizes, times, visibilities, types []string
 	for _, r := range m.resources {
 		if r.driverOnly {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // transfers is how many files are on their way at once.
@@ -20,8 +20,8 @@ const transfers = 8
 // A stager puts a manifest's files where the NodeManagers can read them.
 type stager struct {
 	*manifest
-	dir      filesys.Path
-	options  filesys.CreateOptions
+	dir      storage.Path
+	options  storage.CreateOptions
 	progress *sparklog.Progress
 }
 
@@ -34,7 +34,7 @@ func (j *job) stage(ctx context.Context) ([]*resource, error) {
 	}
 	s := &stager{
 		manifest: m, dir: j.files.Qualify(j.staging), progress: j.Log.Progress("Uploading"),
-		options: filesys.CreateOptions{Mode: 0o644, Replication: j.settings.Int("spark.yarn.submit.file.replication", 0)},
+		options: storage.CreateOptions{Mode: 0o644, Replication: j.settings.Int("spark.yarn.submit.file.replication", 0)},
 	}
 	defer s.progress.Close()
 	if err := j.settings.Err(); err != nil {
@@ -88,7 +88,7 @@ func (s *stager) each(ctx context.Context, do func(context.Context, *resource) e
 	return group.Wait()
 }
 
-func (s *stager) makePrivate(ctx context.Context, dir filesys.Path) error {
+func (s *stager) makePrivate(ctx context.Context, dir storage.Path) error {
 	if err := s.files.MkdirAll(ctx, dir, 0o700); err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (s *stager) store(ctx context.Context, r *resource) (err error) {
 // deepest stops the copy of a folder that holds a link to itself.
 const deepest = 32
 
-func (s *stager) copy(ctx context.Context, from filesys.Info, to filesys.Path, depth int) error {
+func (s *stager) copy(ctx context.Context, from storage.Info, to storage.Path, depth int) error {
 	if !from.Mode.IsDir() {
 		source, err := s.files.Open(ctx, from.Path)
 		if err != nil {
@@ -159,11 +159,11 @@ func (s *stager) copy(ctx context.Context, from filesys.Info, to filesys.Path, d
 }
 
 // upload streams what write makes into the staging folder, with no local copy.
-func (s *stager) upload(ctx context.Context, what, name string, write func(io.Writer) error) (filesys.Info, error) {
+func (s *stager) upload(ctx context.Context, what, name string, write func(io.Writer) error) (storage.Info, error) {
 	to := s.dir.Join(name)
 	s.Log.Info(sparkLogger, "Uploading resource %s -> %s", what, s.staging.Join(name))
 	if err := s.files.Create(ctx, to, s.options, write); err != nil {
-		return filesys.Info{}, fmt.Errorf("uploading %s: %w", what, err)
+		return storage.Info{}, fmt.Errorf("uploading %s: %w", what, err)
 	}
 	return s.files.Stat(ctx, to)
 }
@@ -171,7 +171,7 @@ func (s *stager) upload(ctx context.Context, what, name string, write func(io.Wr
 // markPublic leaves public only those files that anybody can reach: the
 // NodeManager fetches them as itself.
 func (s *stager) markPublic(ctx context.Context) error {
-	open := map[filesys.Path]bool{}
+	open := map[storage.Path]bool{}
 	for _, r := range s.resources {
 		for dir := r.stored.Path; r.public && dir != dir.Parent(); {
 			dir = dir.Parent()

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
-	"github.com/firesteel-spark/firesteel/internal/hint"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
@@ -83,7 +83,7 @@ func (d *driver) launch(ctx context.Context, submission wire.Message) error {
 		}
 	}
 	if err != nil {
-		return hint.Wrap(fmt.Errorf("%w: %s may be running: %w", cluster.ErrOutcomeUnknown, d.id, err),
+		return diag.Hint(fmt.Errorf("%w: %s may be running: %w", cluster.ErrOutcomeUnknown, d.id, err),
 			"look that id up with --master yarn --status before you submit the job again")
 	}
 	if d.report.aborted() {

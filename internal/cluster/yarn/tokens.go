@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/filesys"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 // tokenFileSystems are the file systems that the application gets a token for.
-func (c *client) tokenFileSystems() []filesys.Path {
+func (c *client) tokenFileSystems() []storage.Path {
 	if !c.user.Kerberos() {
 		return nil
 	}
@@ -26,10 +26,10 @@ func (c *client) tokenFileSystems() []filesys.Path {
 }
 
 // roots returns the distinct file systems that the paths are on.
-func (c *client) roots(names []string) []filesys.Path {
-	var roots []filesys.Path
+func (c *client) roots(names []string) []storage.Path {
+	var roots []storage.Path
 	for _, name := range names {
-		root := c.files.Qualify(filesys.ParsePath(name))
+		root := c.files.Qualify(storage.ParsePath(name))
 		if root.Path = "/"; !slices.Contains(roots, root) {
 			roots = append(roots, root)
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
 
-	"github.com/firesteel-spark/firesteel/internal/textfile"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
 
 // maxConfigFiles ends a circle of includes.
@@ -42,7 +42,7 @@ func (p *profile) read(path string) error {
 	if p.files++; p.files > maxConfigFiles {
 		return fmt.Errorf("%s: more than the limit of %d includes: does a file include itself?", path, maxConfigFiles)
 	}
-	content, _, err := textfile.Read(path)
+	content, _, err := fileutil.ReadText(path)
 	if err != nil {
 		return err
 	}

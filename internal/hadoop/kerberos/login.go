@@ -19,8 +19,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/types"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
 // maxFileBytes limits a keytab and a ticket cache.
@@ -85,12 +84,12 @@ func FromKeytab(conf *config.Config, principal, path string) (*Login, error) {
 	}
 	if len(held) == 0 {
 		err := fmt.Errorf("the keytab %s has no key for %s@%s", path, name, realm)
-		return nil, hint.Wrap(err, "klist -k lists the principals of a keytab")
+		return nil, diag.Hint(err, "klist -k lists the principals of a keytab")
 	}
 	ciphers := &conf.LibDefaults.DefaultTktEnctypeIDs
 	*ciphers = slices.DeleteFunc(*ciphers, func(id int32) bool { return !slices.Contains(held, id) })
 	if len(*ciphers) == 0 || len(conf.LibDefaults.DefaultTGSEnctypeIDs) == 0 {
-		return nil, cluster.Refuse("the keytab %s has no AES key that krb5.conf allows", path)
+		return nil, diag.Refuse("the keytab %s has no AES key that krb5.conf allows", path)
 	}
 	// Active Directory does not answer gokrb5's offer of FAST.
 	return &Login{Principal: name + "@" + realm, client: client.NewWithKeytab(name, realm, table, conf, client.DisablePAFXFAST(true))}, nil
@@ -110,7 +109,7 @@ func FromCache(conf *config.Config, path string) (*Login, error) {
 	case time.Now().After(ticket.EndTime):
 		return nil, fmt.Errorf("the ticket in %s expired at %s", path, ticket.EndTime.Format(time.RFC3339))
 	case !slices.Contains(aes(), ticket.Key.KeyType) || len(conf.LibDefaults.DefaultTGSEnctypeIDs) == 0:
-		return nil, cluster.Refuse("the ticket in %s, or krb5.conf, asks for a cipher other than AES", path)
+		return nil, diag.Refuse("the ticket in %s, or krb5.conf, asks for a cipher other than AES", path)
 	}
 	loggedIn, err := client.NewFromCCache(&cache, conf)
 	if err != nil {

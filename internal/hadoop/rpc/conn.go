@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
@@ -42,23 +42,23 @@ type Conn struct {
 
 const protectionKey = "hadoop.rpc.protection"
 
-// Check returns a *cluster.NeedsJVM if conf asks for more than Conn can do.
+// Check returns a *diag.NeedsJVM if conf asks for more than Conn can do.
 func Check(conf *hadoop.Conf) error {
 	for _, level := range conf.List(protectionKey) {
 		// Without SASL the setting has no effect.
 		if conf.Secure() && !strings.EqualFold(level, "authentication") {
-			return cluster.Refuse("%s asks for %s", protectionKey, level)
+			return diag.Refuse("%s asks for %s", protectionKey, level)
 		}
 	}
 	const factory = "hadoop.rpc.socket.factory.class."
 	for _, key := range []string{factory + "default", factory + "ClientProtocol"} {
 		if class := conf.Get(key, ""); class != "" && class != "org.apache.hadoop.net.StandardSocketFactory" {
-			return cluster.Refuse("%s is %s", key, class)
+			return diag.Refuse("%s is %s", key, class)
 		}
 	}
 	const resolver = "hadoop.security.saslproperties.resolver.class"
 	if conf.Secure() && conf.Changed(resolver) {
-		return cluster.Refuse("%s is set", resolver)
+		return diag.Refuse("%s is set", resolver)
 	}
 	return nil
 }

@@ -7,11 +7,10 @@ import (
 	"net"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/kerberos"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
-	"github.com/firesteel-spark/firesteel/internal/hint"
 )
 
 // A connection opens with a magic, a version, a service class and whether SASL follows.
@@ -84,7 +83,7 @@ func (c *Conn) authenticate(ctx context.Context, s *session) error {
 	}
 	answer, err := ticket.Answer(challenge.Bytes(3))
 	if errors.Is(err, kerberos.ErrProtection) {
-		err = hint.Wrap(err, "set %s as the server has it", protectionKey)
+		err = diag.Hint(err, "set %s as the server has it", protectionKey)
 	}
 	if err != nil {
 		return denied(err)
@@ -108,7 +107,7 @@ func (c *Conn) chooseMethod(ctx context.Context, s *session, offer wire.Fields) 
 	}
 	const fallback = "ipc.client.fallback-to-simple-auth-allowed"
 	if c.conf.Bool(fallback, false) {
-		return nil, cluster.Refuse("the server has no Kerberos, and %s is true", fallback)
+		return nil, diag.Refuse("the server has no Kerberos, and %s is true", fallback)
 	}
 	return nil, errors.New("the server has no Kerberos, but hadoop.security.authentication asks for it")
 }

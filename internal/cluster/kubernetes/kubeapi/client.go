@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
 // A Client is safe for concurrent use.
@@ -36,7 +36,7 @@ type Client struct {
 	connected chan struct{}
 }
 
-// New reads the credentials for a k8s:// master. It returns a *cluster.NeedsJVM
+// New reads the credentials for a k8s:// master. It returns a *diag.NeedsJVM
 // for those that only stock's client can use.
 func New(host *env.Host, master string, settings map[string]string, log *sparklog.Logger) (*Client, error) {
 	conf := sparkconf.New(settings, host.Vars)

@@ -14,9 +14,9 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount/"
@@ -52,12 +52,12 @@ func checkVariables(vars env.Vars) error {
 		family, _, _ := strings.Cut(option, "_")
 		if ok && value != "" && !slices.Contains(honoured, option) &&
 			slices.Contains([]string{"AUTH", "CERTS", "DISABLE", "IMPERSONATE", "KEYSTORE", "TLS", "TRUSTSTORE"}, family) {
-			return cluster.Refuse("%s is set", name)
+			return diag.Refuse("%s is set", name)
 		}
 	}
 	for _, name := range []string{"SPARK_SUBMIT_OPTS", "JAVA_TOOL_OPTIONS"} {
 		if strings.Contains(vars[name], "-Dkube") {
-			return cluster.Refuse("%s configures the Kubernetes client", name)
+			return diag.Refuse("%s configures the Kubernetes client", name)
 		}
 	}
 	return nil
@@ -108,7 +108,7 @@ func fromKubeconfig(host *env.Host, files []string, name string) (*rest.Config, 
 		return nil, "", err
 	}
 	if config.AuthProvider != nil {
-		return nil, "", cluster.Refuse("the kubeconfig uses the auth-provider %s", config.AuthProvider.Name)
+		return nil, "", diag.Refuse("the kubeconfig uses the auth-provider %s", config.AuthProvider.Name)
 	}
 	if config.ExecProvider != nil {
 		config.ExecProvider = pluginOn(host, *config.ExecProvider)

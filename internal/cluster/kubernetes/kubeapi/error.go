@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firesteel-spark/firesteel/internal/redact"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 )
 
 // An Error is a call that failed.

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -72,7 +72,7 @@ func (b *builder) placement() {
 func (b *builder) image() error {
 	image, ok := b.first("spark.kubernetes.driver.container.image", "spark.kubernetes.container.image")
 	if !ok {
-		return hint.Wrap(errors.New("Must specify the driver container image"), "set spark.kubernetes.container.image")
+		return diag.Hint(errors.New("Must specify the driver container image"), "set spark.kubernetes.container.image")
 	}
 	if b.has(release.PodImageVersion) {
 		image = strings.ReplaceAll(image, "{{SPARK_VERSION}}", b.Host.Version)

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 func (b *builder) resources() error {

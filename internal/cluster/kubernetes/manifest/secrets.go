@@ -3,7 +3,7 @@ package manifest
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
 func (b *builder) secretMounts() error {
@@ -20,7 +20,7 @@ func (b *builder) secretVariables() error {
 	for _, variable := range sortedKeys(references) {
 		parts := split(references[variable], ":")
 		if len(parts) != 2 {
-			return hint.Wrap(unmet("SecretKeyRef must be in the form name:key."), "see %s%s", prefix, variable)
+			return diag.Hint(unmet("SecretKeyRef must be in the form name:key."), "see %s%s", prefix, variable)
 		}
 		b.container.Env = append(b.container.Env, corev1.EnvVar{Name: variable, ValueFrom: &corev1.EnvVarSource{
 			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: parts[0]}, Key: parts[1]},

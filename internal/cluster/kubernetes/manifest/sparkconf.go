@@ -12,7 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/firesteel-spark/firesteel/internal/javaprops"
+	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 )
 
 const (

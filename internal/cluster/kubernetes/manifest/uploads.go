@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/firesteel-spark/firesteel/internal/hint"
-	"github.com/firesteel-spark/firesteel/internal/uri"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 )
 
 // UploadPathKey names the folder that local dependencies are copied to.
@@ -86,7 +86,7 @@ func (b *builder) upload(resource string) (string, error) {
 	source := b.Host.Abs(uri.Resolve(b.Host.Dir, resource).Path())
 	root, ok := b.conf.Lookup(UploadPathKey)
 	if !ok {
-		return "", hint.Wrap(errors.New("Please specify "+UploadPathKey+" property."),
+		return "", diag.Hint(errors.New("Please specify "+UploadPathKey+" property."),
 			"%s is read as a file on this machine; if it is in the image, write local://%[1]s", source)
 	}
 	upload := Upload{Source: source, Dir: root + "/spark-upload-" + uuid.NewString()}

@@ -1,0 +1,118 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/args"
+)
+
+var listFlags = []string{"--jars", "--py-files", "--files", "--archives", "--packages", "--exclude-packages", "--repositories"}
+
+// dashes are what word processors and web pages make of a hyphen.
+const dashes = "\u2010\u2011\u2012\u2013\u2014\u2015\u2212"
+
+func isApplication(word string) bool {
+	return slices.Contains([]string{".jar", ".py", ".R", ".r"}, path.Ext(word)) && !strings.HasPrefix(word, "-")
+}
+
+// strayWords looks for a word that was not meant to end the options.
+func (f *finder) strayWords() {
+	if f.Resource == nil || f.Wrapper == args.RunExample {
+		return
+	}
+	resource := *f.Resource
+	for _, word := range append([]string{resource}, f.AppArgs...) {
+		if name := strings.TrimLeft(word, dashes+"-"); strings.ContainsAny(strings.TrimSuffix(word, name), dashes) && name != "" && (word == resource || f.isShell()) {
+			f.hint("%s starts with a typographic dash, so it is not a flag: type it again as --%s", word, name)
+			return
+		}
+	}
+	if bare := strings.TrimSpace(resource); bare == "" || bare == `\` || bare != resource && bare[0] == '-' {
+		f.hint("%q was taken as the job's file: look for an empty variable, or a space after a \\ at the end of a line", resource)
+		return
+	}
+	later := slices.IndexFunc(f.AppArgs, isApplication)
+	if later < 0 || len(f.Flags) == 0 || f.isShell() {
+		return
+	}
+	last := f.Flags[len(f.Flags)-1]
+	atComma := strings.HasSuffix(last.Value, ",") || strings.HasPrefix(resource, ",")
+	// An argument that an option of the job introduces is the job's own.
+	bareLater := later == 0 || !strings.HasPrefix(f.AppArgs[later-1], "-")
+	sameKind := path.Ext(resource) == path.Ext(last.Value)
+	switch list := slices.Contains(listFlags, last.Name); {
+	case bareLater && (list && sameKind || atComma), list && !isApplication(resource):
+		f.hint("the value of %s ends at the first space, so %s is run in place of %s: join the items with commas and no spaces",
+			last.Name, resource, f.AppArgs[later])
+	case !isApplication(resource) && !last.Switch && bareLater && !strings.ContainsAny(resource, "/"):
+		f.hint("the value of %s ends at the first space, so %s is run in place of %s: put quotes around the whole value",
+			last.Name, resource, f.AppArgs[later])
+	}
+}
+
+// isShell is true where flags may come in any order.
+func (f *finder) isShell() bool {
+	return f.Resource != nil && (f.ViaShell() || strings.HasSuffix(*f.Resource, "-shell") || *f.Resource == "spark-internal")
+}
+
+// sparkOnly are flags that no job is likely to have of its own.
+var sparkOnly = []string{
+	"--deploy-mode", "--jars", "--py-files", "--archives", "--packages", "--exclude-packages", "--proxy-user",
+	"--driver-memory", "--driver-cores", "--driver-java-options", "--driver-class-path", "--driver-library-path",
+	"--executor-memory", "--executor-cores", "--num-executors", "--total-executor-cores", "--supervise", "--load-spark-defaults",
+}
+
+// lateFlags looks for spark-submit's flags among the job's arguments.
+func (f *finder) lateFlags() {
+	if f.Resource == nil || f.isShell() {
+		f.lostShellValues()
+		return
+	}
+	for i, word := range f.AppArgs {
+		name, value, joined := strings.Cut(word, "=")
+		if !joined && i+1 < len(f.AppArgs) {
+			value = f.AppArgs[i+1]
+		}
+		// A job may be handed a copy of a flag that spark-submit was given too.
+		if name != "--conf" && slices.ContainsFunc(f.Flags, func(flag args.Flag) bool { return flag.Name == name }) {
+			continue
+		}
+		key, _, _ := strings.Cut(value, "=")
+		_, set := f.Conf[key]
+		if slices.Contains(sparkOnly, name) ||
+			name == "--conf" && strings.HasPrefix(key, "spark.") && !set ||
+			name == "--master" && isMaster(value) && f.Master() != value ||
+			name == "--class" && strings.HasSuffix(*f.Resource, ".jar") && strings.Contains(value, ".") {
+			f.hint("%s comes after %s, so the job gets it and Spark does not: move it in front", name, *f.Resource)
+		}
+	}
+}
+
+func isMaster(url string) bool {
+	return url == "yarn" || url == "local" || slices.ContainsFunc([]string{"local[", "spark://", "k8s://"}, func(start string) bool { return strings.HasPrefix(url, start) })
+}
+
+// lostShellValues finds the options of a shell whose value stock cuts off.
+func (f *finder) lostShellValues() {
+	for _, word := range f.Words {
+		if name, _, joined := strings.Cut(word, "="); joined && strings.HasPrefix(name, "--") && slices.Contains(f.AppArgs, name) && !slices.Contains(f.AppArgs, word) {
+			f.hint("Spark drops what follows the = in a shell's own option: give %s and its value as two words", name)
+		}
+	}
+}
+
+// repeatedFlags finds a list that is given in pieces.
+func (f *finder) repeatedFlags() {
+	earlier := map[string]string{}
+	for _, flag := range f.Flags {
+		if !slices.Contains(listFlags, flag.Name) {
+			continue
+		}
+		if !strings.Contains(flag.Value, earlier[flag.Name]) {
+			f.hint("%s is given more than once and only the last counts: give it once, with commas between the items", flag.Name)
+		}
+		earlier[flag.Name] = flag.Value
+	}
+}

@@ -1,0 +1,113 @@
+package submit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/maven"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
+	"github.com/firesteel-spark/firesteel/launcher"
+)
+
+// prepare makes the plan. It makes it first without the packages, so that a
+// mistake on the command line is reported before anything is downloaded.
+func (c *Choice) prepare(ctx context.Context, a *args.Arguments, log *sparklog.Logger) (err error) {
+	if resolver, ok := a.Firesteel.Keys["resolver"]; ok && resolver.Text != "auto" && resolver.Text != "ivy" {
+		return &args.UsageError{Message: fmt.Sprintf("%s must be auto or ivy, but was %q.", a.Firesteel.Name("resolver"), resolver.Text)}
+	}
+	if c.Plan, err = launcher.Prepare(a); err != nil || !resolvesHere(a, c.Plan) {
+		return err
+	}
+	reason := whyIvy(a, c.Plan)
+	if reason == "" {
+		jars, err := resolve(ctx, a, log)
+		unsupported, ok := errors.AsType[*maven.Unsupported](err)
+		if !ok {
+			if err == nil {
+				c.PackageJars = append([]string{}, jars...) // Not nil, even if all are excluded.
+				c.Plan, err = launcher.Prepare(a, c.PackageJars...)
+			}
+			return err
+		}
+		reason = unsupported.Reason
+	}
+	c.Plan.Incomplete = "Spark's Ivy has to resolve the packages, since " + reason
+	return nil
+}
+
+// resolvesHere is false if the packages are left to the driver's machine, or
+// to the spark-submit that a shell starts.
+func resolvesHere(a *args.Arguments, plan *launcher.Plan) bool {
+	remote := plan.Cluster && (plan.Manager == launcher.Standalone || plan.Manager == launcher.Mesos)
+	return strings.TrimSpace(a.Options["spark.jars.packages"].Text) != "" && !remote && !a.ViaShell()
+}
+
+// whyIvy names what rules out resolving here before it is tried.
+func whyIvy(a *args.Arguments, plan *launcher.Plan) string {
+	if _, ok := a.Conf["spark.jars.ivySettings"]; ok {
+		return "spark.jars.ivySettings is set"
+	}
+	if a.Firesteel.Keys["resolver"].Text == "ivy" {
+		return a.Firesteel.Name("resolver") + " says so"
+	}
+	if forDriverPod(plan) && a.Firesteel.Route == JVM {
+		return "SparkSubmit resolves all that it passes to a driver pod"
+	}
+	if plan.Manager == launcher.Kubernetes && strings.EqualFold(plan.Conf["spark.kubernetes.submitInDriver"], "true") {
+		// There SparkSubmit loads packages, and not other jars, before it downloads.
+		lists := []string{*a.Resource}
+		for _, key := range []string{"spark.jars", "spark.files", "spark.archives", "spark.submit.pyFiles"} {
+			lists = append(lists, a.Options[key].Text)
+		}
+		for _, name := range sparkconf.SplitList(strings.Join(lists, ",")) {
+			if scheme := uri.Resolve(a.Host.Dir, name).Scheme; scheme != "file" && scheme != "local" {
+				return "they may hold the file system for " + scheme + " files"
+			}
+		}
+	}
+	return ""
+}
+
+func forDriverPod(plan *launcher.Plan) bool {
+	return plan.Manager == launcher.Kubernetes && plan.Cluster
+}
+
+func resolve(ctx context.Context, a *args.Arguments, log *sparklog.Logger) ([]string, error) {
+	options, err := launcher.JVMOptions(a)
+	if err != nil {
+		return nil, err
+	}
+	properties := map[string]string{}
+	for _, option := range options {
+		if property, ok := strings.CutPrefix(option.Text, "-D"); ok {
+			name, value, _ := strings.Cut(property, "=")
+			properties[name] = value
+		}
+	}
+	return maven.Resolve(ctx, a.Host, maven.Request{
+		Packages:     a.Options["spark.jars.packages"].Text,
+		Exclusions:   a.Options["spark.jars.excludes"].Text,
+		Repositories: a.Options["spark.jars.repositories"].Text,
+		IvyHome:      a.Conf["spark.jars.ivy"].Text,
+		Properties:   properties,
+		JavaVersion: func() string {
+			// A native route needs no Java, and every supported release runs on 17.
+			version, _ := a.Host.JavaVersion()
+			return cmp.Or(version, "17")
+		},
+	}, log)
+}
+
+// SubmitCommand is the command of the jvm route.
+func (c *Choice) SubmitCommand(a *args.Arguments) (*launcher.Command, error) {
+	if c.PackageJars != nil && !forDriverPod(c.Plan) {
+		a = launcher.WithPackageJars(a, c.PackageJars)
+	}
+	return launcher.SubmitCommand(a)
+}
