@@ -45,7 +45,7 @@ func Submit(ctx context.Context, r Request) (*Submission, error) {
 	}
 	limited, cancel := call.options.Limit(ctx, start)
 	defer cancel()
-	driver, err := call.Client.Submit(limited, call.Plan)
+	driver, err := call.Prepared.Submit(limited)
 	if err != nil {
 		call.Client.Close()
 		if cause := context.Cause(limited); cause != nil && !errors.Is(err, cause) {

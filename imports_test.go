@@ -10,7 +10,7 @@ import (
 // TestImports keeps the layers of docs/architecture.md pointing one way.
 func TestImports(t *testing.T) {
 	const module = "github.com/firesteel-spark/firesteel"
-	layers := []string{"/internal/cli", "", "/internal/route", "/internal/cluster", "/launcher", "/args", "/env"}
+	layers := []string{"/internal/cli", "", "/internal/submit", "/internal/cluster", "/launcher", "/args", "/env"}
 	for i, layer := range layers {
 		out, err := exec.Command("go", "list", "-deps", module+layer).Output()
 		if err != nil {

@@ -36,7 +36,7 @@ func newApplication(a *args.Arguments) application {
 	name := resourceWord(a)
 	app := application{
 		resource: name,
-		shell:    slices.Contains([]string{"spark-shell", "pyspark-shell", "sparkr-shell", "connect-shell"}, name),
+		shell:    isShell(name),
 		python:   strings.HasSuffix(name, ".py") || name == "pyspark-shell",
 		r:        strings.HasSuffix(name, ".R") || strings.HasSuffix(name, ".r") || name == "sparkr-shell",
 	}
@@ -47,6 +47,21 @@ func newApplication(a *args.Arguments) application {
 		app.mainClass = *a.MainClass
 	}
 	return app
+}
+
+func isShell(resource string) bool {
+	return slices.Contains([]string{"spark-shell", "pyspark-shell", "sparkr-shell", "connect-shell"}, resource)
+}
+
+func (app application) typed(arguments []string) Application {
+	switch {
+	case app.python:
+		return Application{Python, app.resource, pythonRunner, arguments}
+	case app.r:
+		return Application{R, app.resource, rRunner, arguments}
+	default:
+		return Application{Java, app.resource, app.mainClass, arguments}
+	}
 }
 
 // resourceWord is the application as SparkSubmit is given it.

@@ -10,6 +10,7 @@ import (
 
 // chooseChild sets the main class, its arguments and its class path.
 func (d *draft) chooseChild() error {
+	d.App = d.app.typed(slices.Clone(d.a.AppArgs))
 	switch {
 	case !d.Cluster:
 		d.driverHere()

@@ -35,6 +35,9 @@ type Plan struct {
 	// file and line, or the variable that it came from.
 	Origins map[string]string
 
+	// App is what the driver runs. Args says the same in the words of MainClass.
+	App Application
+
 	Manager Manager
 	// Cluster is true in cluster deploy mode.
 	Cluster bool
@@ -46,6 +49,35 @@ type Plan struct {
 	// Incomplete names what Spark would have to fetch or do before it could
 	// finish this plan. If it is not empty, only the jvm route can run it.
 	Incomplete string
+}
+
+// A Language is what an application is written in.
+type Language string
+
+// The languages, as spark.kubernetes.resource.type names them. Java stands for Scala too.
+const (
+	Java   Language = "java"
+	Python Language = "python"
+	R      Language = "r"
+)
+
+// An Application is the user's program.
+type Application struct {
+	Language Language
+	// Resource is the URI of the jar or script, the name of a shell, or
+	// "spark-internal" for a class that is on the class path already.
+	Resource string
+	// MainClass is the user's, or the class of Spark's that runs a script.
+	MainClass string
+	Args      []string
+}
+
+// Jar returns the application's own jar, or "" if it has none.
+func (app Application) Jar() string {
+	if app.Language != Java || app.Resource == noResource || isShell(app.Resource) {
+		return ""
+	}
+	return app.Resource
 }
 
 // A Command is a process to become.

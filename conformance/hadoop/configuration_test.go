@@ -164,7 +164,7 @@ func loadCase(t *testing.T, host env.Host, dir string, c confCase) properties {
 	for name, content := range c.files {
 		lab.WriteFile(t, filepath.Join(dir, "conf", name), content)
 	}
-	conf := must(hadoop.LoadYARN(&host, c.spark))(t)
+	conf := must(hadoop.LoadYARN(&host, lab.Properties(&host), c.spark))(t)
 	var written strings.Builder
 	check(t, conf.WriteXML(&written))
 	lab.WriteFile(t, filepath.Join(dir, "ours.xml"), written.String())

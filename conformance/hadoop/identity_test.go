@@ -42,7 +42,7 @@ func TestShortNamesEqualHadoops(t *testing.T) {
 		for key, value := range questions[i] {
 			spark["spark.hadoop."+key] = value
 		}
-		short, err := hadoop.ShortName(must(hadoop.Load(host, spark))(t), questions[i]["principal"], "HOME.TEST")
+		short, err := hadoop.ShortName(must(hadoop.Load(host, lab.Properties(host), spark))(t), questions[i]["principal"], "HOME.TEST")
 		if short != answer["short"] || (err != nil) != strings.Contains(answer["error"], "NoMatchingRule") {
 			t.Errorf("%v: got %q, %v; Hadoop has %v", questions[i], short, err, answer)
 		}
@@ -65,7 +65,7 @@ func TestHadoopReadsOurWritablesAndWeReadItsTokens(t *testing.T) {
 	}
 	for _, format := range []string{"WRITABLE", "PROTOBUF"} {
 		host.Vars["HADOOP_TOKEN_FILE_LOCATION"] = filepath.Join(dir, format)
-		user := must(hadoop.NewUser(host, must(hadoop.Load(host, nil))(t), "", ""))(t)
+		user := must(hadoop.NewUser(host, must(hadoop.Load(host, lab.Properties(host), nil))(t), "", ""))(t)
 		if !cmp.Equal(credentials, user.Credentials) {
 			t.Errorf("%s: the tokens changed on their way through Hadoop", format)
 		}

@@ -35,7 +35,7 @@ func TestKerberos(t *testing.T) {
 				t.Errorf("got %+v", info)
 			}
 		}
-		_, err := hadoop.NewUser(host, must(hadoop.Load(host, nil))(t), "nobody", keytab)
+		_, err := hadoop.NewUser(host, must(hadoop.Load(host, lab.Properties(host), nil))(t), "nobody", keytab)
 		wantError(t, err, "has no key for nobody@"+lab.Realm)
 	})
 	t.Run("a distribution's krb5.conf", func(t *testing.T) {
@@ -74,7 +74,7 @@ func readWithToken(t *testing.T, h *lab.Hadoop, home folder) {
 	if want := fmt.Sprintf("alice rw-r--r-- %d %d", info.Size, info.ModTime.UnixMilli()); answer["content"] != "read with a token" || answer["status"] != want {
 		t.Errorf("Hadoop has %v, want the status %s", answer, want)
 	}
-	_, err := hadoop.NewUser(host, must(hadoop.Load(host, nil))(t), "", "")
+	_, err := hadoop.NewUser(host, must(hadoop.Load(host, lab.Properties(host), nil))(t), "", "")
 	wantRefusal(t, err, "delegation tokens")
 }
 

@@ -62,7 +62,7 @@ func newHost(t *testing.T, release string) *env.Host {
 // connect returns the file systems as a user of host sees them.
 func connect(t *testing.T, host *env.Host, spark properties) *storage.FS {
 	t.Helper()
-	conf := must(hadoop.Load(host, spark))(t)
+	conf := must(hadoop.Load(host, lab.Properties(host), spark))(t)
 	user := must(hadoop.NewUser(host, conf, spark["spark.kerberos.principal"], spark["spark.kerberos.keytab"]))(t)
 	files := storage.New(host, conf, user)
 	t.Cleanup(func() {

@@ -103,7 +103,7 @@ func (j *job) submitWithStock() lab.Result {
 }
 
 func openHDFS(t *testing.T, host *env.Host, principal, keytab string) *storage.FS {
-	conf, err := hadoop.Load(host, nil)
+	conf, err := hadoop.Load(host, lab.Properties(host), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/java"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 	"github.com/firesteel-spark/firesteel/internal/maven"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
@@ -90,7 +91,7 @@ func askOurs(t *testing.T, version string, vars env.Vars, q query, home string) 
 	host := &env.Host{Vars: vars, Dir: t.TempDir(), Home: vars["SPARK_HOME"], Version: version}
 	request := maven.Request{
 		Packages: q.packages, Exclusions: q.exclusions, Repositories: q.repositories,
-		Properties:  map[string]string{"user.home": home, "flavour": "mint"},
+		Properties:  java.SystemProperties(host, []string{"-Duser.home=" + home, "-Dflavour=mint"}),
 		JavaVersion: func() string { version, _ := host.JavaVersion(); return version },
 	}
 	paths, err := maven.Resolve(t.Context(), host, request, sparklog.New(io.Discard, false))

@@ -51,7 +51,7 @@ func startCluster(t *testing.T, options lab.HadoopOptions) *cluster {
 	}
 	home := lab.Spark(t, lab.Newest())
 	host := &env.Host{Vars: c.Vars(t, home), Dir: c.dir, Home: home, Version: lab.Newest()}
-	conf, err := hadoop.Load(host, nil)
+	conf, err := hadoop.Load(host, lab.Properties(host), nil)
 	must(t, err)
 	user, err := hadoop.NewUser(host, conf, "", "")
 	must(t, err)

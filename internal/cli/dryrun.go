@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/spark/redact"
@@ -46,9 +48,15 @@ func (in invocation) dryRun(a *args.Arguments, choice *submit.Choice) int {
 	if words != nil {
 		fmt.Fprintf(w, "Command:\n%s\n", shellQuote(words))
 	}
-	if renderer, ok := choice.Client.(cluster.Renderer); ok && choice.Plan != nil {
+	if renderer, ok := choice.Prepared.(cluster.Renderer); ok {
 		fmt.Fprintln(w, "Manifests:")
-		return in.fail(renderer.Render(w, choice.Plan))
+		for _, object := range renderer.Render(true) {
+			text, err := yaml.Marshal(object)
+			if err != nil {
+				return in.fail(err)
+			}
+			fmt.Fprintf(w, "---\n%s", text)
+		}
 	}
 	return 0
 }
@@ -79,7 +87,7 @@ func shellQuote(words []string) string {
 }
 
 // printOrigins shows where each setting came from, and what it overrode.
-func printOrigins(w io.Writer, a *args.Arguments, plan *launcher.Plan, redactor redact.Redactor) {
+func printOrigins(w io.Writer, a *args.Arguments, plan *launcher.Plan, redactor *redact.Redactor) {
 	values := maps.Clone(a.Conf)
 	for key, option := range a.Options {
 		if plan == nil || plan.Origins[key] == option.Origin {
@@ -105,7 +113,7 @@ func printOrigins(w io.Writer, a *args.Arguments, plan *launcher.Plan, redactor 
 	}
 }
 
-func printJSON(w io.Writer, choice *submit.Choice, command []string, redactor redact.Redactor) error {
+func printJSON(w io.Writer, choice *submit.Choice, command []string, redactor *redact.Redactor) error {
 	plan := choice.Plan
 	if plan == nil {
 		plan = &launcher.Plan{Origins: map[string]string{}}

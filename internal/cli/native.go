@@ -18,7 +18,8 @@ const exitTimeout = 124
 
 // A nativeJob is a submission, --status or --kill that a client has accepted.
 type nativeJob struct {
-	Client cluster.Client
+	Client   cluster.Client
+	Prepared cluster.Prepared
 	// Plan is nil for --status and --kill.
 	Plan             *launcher.Plan
 	StatusID, KillID string
@@ -41,7 +42,7 @@ func runNative(job nativeJob) (exit int, err error) {
 	var driver cluster.Driver
 	switch {
 	case job.Plan != nil:
-		if driver, err = job.Client.Submit(limited, job.Plan); err == nil {
+		if driver, err = job.Prepared.Submit(limited); err == nil {
 			job.report(cluster.Status{ID: driver.ID(), State: submitted}, nil)
 		}
 	case job.KillID != "":

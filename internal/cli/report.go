@@ -43,7 +43,7 @@ func report(out io.Writer, a *args.Arguments, plan *launcher.Plan) {
 	}
 }
 
-func parsedArguments(a *args.Arguments, redactor redact.Redactor) [][2]string {
+func parsedArguments(a *args.Arguments, redactor *redact.Redactor) [][2]string {
 	value := func(values map[string]args.Value, key string) string {
 		if value, ok := values[key]; ok {
 			return redactor.Value(key, value.Text)
@@ -89,7 +89,7 @@ func parsedArguments(a *args.Arguments, redactor redact.Redactor) [][2]string {
 
 // redactArgs sees through the --arg that the YARN and Kubernetes clients take
 // before each of the application's arguments.
-func redactArgs(redactor redact.Redactor, words []string) []string {
+func redactArgs(redactor *redact.Redactor, words []string) []string {
 	redacted := append([]string{}, words...)
 	var places []int
 	var bare []string

@@ -47,7 +47,7 @@ func (in invocation) run(a *args.Arguments, choice *submit.Choice) int {
 }
 
 func (in invocation) nativeJob(a *args.Arguments, choice *submit.Choice) nativeJob {
-	job := nativeJob{Client: choice.Client, Plan: choice.Plan, Options: submit.Options(a), JSON: a.Firesteel.JSON, Stdout: in.stdout, Log: in.log}
+	job := nativeJob{Client: choice.Client, Prepared: choice.Prepared, Plan: choice.Plan, Options: submit.Options(a), JSON: a.Firesteel.JSON, Stdout: in.stdout, Log: in.log}
 	switch a.Action {
 	case args.Status:
 		job.StatusID = a.Operand

@@ -5,38 +5,21 @@ package cluster
 import (
 	"context"
 	"io"
-
-	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-// Target is what a client is made from. Making a client has no side effect.
-type Target struct {
-	Host *env.Host
-	// Master is the master URL.
-	Master string
-	// Conf is the plan's configuration, or for --status and --kill the merged
-	// settings. It has no spark.firesteel.* keys, and is not to be changed.
-	Conf map[string]string
-	// Settings are the spark.firesteel.* keys, without that prefix.
-	Settings map[string]string
-	Log      *sparklog.Logger
-}
-
-// A Client speaks to one cluster manager, and logs what stock would log.
+// A Client speaks to one cluster manager, and logs what stock would log. Each
+// manager's package has a New, which takes a Target and only reads local files.
+// It returns a *diag.NeedsJVM if the cluster is out of a native client's reach.
 type Client interface {
-	// Accept returns a *NeedsJVM naming the first thing in the plan that the
-	// client cannot honour. It only reads local files. For --status and
-	// --kill, which have no plan, it is given nil.
-	Accept(plan *launcher.Plan) error
-	// Submit hands an accepted plan to the cluster and returns as soon as the
-	// driver has an id. If it fails or ctx ends, nothing is left behind,
-	// unless the error is ErrOutcomeUnknown.
-	Submit(ctx context.Context, plan *launcher.Plan) (Driver, error)
+	// Prepare builds and checks all that can be without changing anything, so
+	// that a dry run fails where a run would. It returns a *diag.NeedsJVM that
+	// names the first thing in the job that the client cannot honour.
+	Prepare(ctx context.Context, job Job) (Prepared, error)
 	// Attach returns the driver of an earlier submission.
 	Attach(ctx context.Context, id string) (Driver, error)
-	// Status is --status. Only a Kubernetes glob gives more than one result.
+	// Status is --status. Only a Kubernetes glob gives more than one result. If
+	// the cluster does not know the id, the one result has the phase Gone; an
+	// error beside it is what the command line reports.
 	Status(ctx context.Context, id string) ([]Status, error)
 	// Kill is --kill. It returns what it asked the cluster to kill.
 	Kill(ctx context.Context, id string) ([]Status, error)
@@ -44,24 +27,49 @@ type Client interface {
 	Close() error
 }
 
-// A Renderer is a Client that can show what it would send, for --dry-run.
-type Renderer interface {
-	Render(w io.Writer, plan *launcher.Plan) error
+// Prepared is a job that is ready to go.
+type Prepared interface {
+	// Submit is called at most once, and returns as soon as the driver has an
+	// id. If it fails or ctx ends, nothing is left behind, unless the error is
+	// ErrOutcomeUnknown. It may still return a *diag.NeedsJVM, but only before
+	// its first side effect.
+	Submit(ctx context.Context) (Driver, error)
 }
 
-// A Driver is one submission.
+// A Renderer is a Prepared that can show what it would create, for --dry-run.
+type Renderer interface {
+	// Render returns Kubernetes objects, in the order of their creation.
+	Render(masked bool) []map[string]any
+}
+
+// A Prestager is a Client that can spare the jvm route some work.
+type Prestager interface {
+	// Prestage returns the settings that make stock's client use that work.
+	Prestage(ctx context.Context, job Job) (map[string]string, error)
+}
+
+// A Driver is one submission. Next, StockWaits and Finish are called in turn.
+// Probe, Kill and Logs may each be called at any time, beside any other method.
 type Driver interface {
 	// ID is what --status and --kill take.
 	ID() string
 	// Next returns the driver's status: at once on the first call, and later
 	// when it may have changed, after a poll interval or a watch event. It
-	// logs stock's lines, and rides out faults that pass.
+	// logs stock's lines, rides out faults that pass, and waits for nothing
+	// that is optional, such as a web UI. After a call that ctx cut short, the
+	// next one starts on a new connection.
 	Next(ctx context.Context) (Status, error)
-	// Kill may be called while Next is blocked.
+	// Probe asks for the status on a new connection, and logs nothing. It
+	// precedes a kill, since the connection of Next may have gone silent.
+	Probe(ctx context.Context) (Status, error)
+	// Kill does not use a connection that Probe found silent. It is called
+	// again if it fails, and does not mind a driver that has ended.
 	Kill(ctx context.Context) error
-	// Logs copies to w what the driver has logged since the last call. It is
-	// never called concurrently with Next.
-	Logs(ctx context.Context, w io.Writer) error
+	// Logs copies to w what the driver has logged since the last call, and may
+	// stay to follow the log. It is called over and over, after errors too,
+	// with the latest status that is not Pending. The last call has the final
+	// status, and copies all that is left.
+	Logs(ctx context.Context, w io.Writer, latest Status) error
 	// StockWaits reports whether stock, given no flag of ours, would stay
 	// after seeing this status. It alone decides then, even in a final phase.
 	StockWaits(Status) bool

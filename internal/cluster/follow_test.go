@@ -57,7 +57,7 @@ func (p *play) Kill(ctx context.Context) error {
 	return errors.Join(p.killErr, ctx.Err())
 }
 
-func (p *play) Logs(_ context.Context, w io.Writer) error {
+func (p *play) Logs(_ context.Context, w io.Writer, _ Status) error {
 	if len(p.log) == 0 {
 		return errors.New("gone")
 	}
@@ -181,3 +181,5 @@ func TestVerdict(t *testing.T) {
 		}
 	}
 }
+
+func (p *play) Probe(context.Context) (Status, error) { return Status{}, nil }

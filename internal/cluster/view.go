@@ -73,7 +73,7 @@ func (v *view) copyLog(ctx context.Context, status Status) {
 	if status.Phase == Pending {
 		return
 	}
-	if err := v.driver.Logs(ctx, v); err != nil && !v.logFailed && ctx.Err() == nil {
+	if err := v.driver.Logs(ctx, v, status); err != nil && !v.logFailed && ctx.Err() == nil {
 		v.logFailed = true
 		v.Log.Printf("warning: cannot read the log of %s: %v", v.driver.ID(), err)
 	}

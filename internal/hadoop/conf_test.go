@@ -31,7 +31,7 @@ func load(t *testing.T, host *env.Host, settings map[string]string) *hadoop.Conf
 	for key, value := range settings {
 		spark["spark.hadoop."+key] = value
 	}
-	conf, err := hadoop.Load(host, spark)
+	conf, err := hadoop.Load(host, lab.Properties(host), spark)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func TestBadSiteFiles(t *testing.T) {
 	} {
 		_, err := hadoop.Load(hostWith(t, map[string]string{
 			"core-site.xml": c.content, "broken.xml": "<a>\n</b>", "big.xml": "<c>" + strings.Repeat(" ", 1<<20) + "</c>",
-		}), nil)
+		}), nil, nil)
 		if err == nil || !strings.Contains(err.Error(), c.want) || refused(err) != c.refusal {
 			t.Errorf("%.60q: got %v, want %q", c.content, err, c.want)
 		}

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // maxSubstitutions is Hadoop's limit for one value.
@@ -74,25 +73,6 @@ func environmentVariable(vars env.Vars, spec string) (string, bool) {
 		return value, true
 	}
 	return fallback, true
-}
-
-// systemProperties are those of stock's JVM that site files refer to.
-func systemProperties(host *env.Host) map[string]string {
-	name, home := host.Account()
-	system := map[string]string{
-		"user.name": name, "user.home": home, "user.dir": host.Dir,
-		"java.io.tmpdir": "/tmp", "file.separator": "/", "path.separator": ":",
-	}
-	for _, variable := range []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "SPARK_SUBMIT_OPTS", "_JAVA_OPTIONS"} {
-		options, _ := sparkconf.SplitOptions(host.Vars[variable]) // The launcher reports a broken list.
-		for _, option := range options {
-			if definition, ok := strings.CutPrefix(option, "-D"); ok {
-				key, value, _ := strings.Cut(definition, "=")
-				system[key] = value
-			}
-		}
-	}
-	return system
 }
 
 // SystemProperty returns a property of stock's JVM, such as user.home.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/java"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
@@ -22,19 +23,19 @@ var (
 // Load reads Hadoop's defaults and the site files, and layers Spark's settings
 // over them as SparkHadoopUtil.newConfiguration does. Without a Spark home
 // there are no defaults.
-func Load(host *env.Host, spark map[string]string) (*Conf, error) {
-	return load(host, spark, slices.Concat(coreFiles, hdfsFiles))
+func Load(host *env.Host, system java.Properties, spark map[string]string) (*Conf, error) {
+	return load(host, system, spark, slices.Concat(coreFiles, hdfsFiles))
 }
 
 // LoadYARN is Load with the defaults and site files of YARN and MapReduce too.
-func LoadYARN(host *env.Host, spark map[string]string) (*Conf, error) {
-	return load(host, spark, slices.Concat(coreFiles, yarnFiles, hdfsFiles))
+func LoadYARN(host *env.Host, system java.Properties, spark map[string]string) (*Conf, error) {
+	return load(host, system, spark, slices.Concat(coreFiles, yarnFiles, hdfsFiles))
 }
 
-func load(host *env.Host, spark map[string]string, files []string) (*Conf, error) {
+func load(host *env.Host, system java.Properties, spark map[string]string, files []string) (*Conf, error) {
 	c := &Conf{
 		properties: make(map[string]property, 1280), finals: map[string]bool{},
-		vars: host.Vars, system: systemProperties(host), classes: newClassPath(host),
+		vars: host.Vars, system: system, classes: newClassPath(host),
 	}
 	for _, name := range files {
 		items, err := c.classes.read(name)

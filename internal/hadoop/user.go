@@ -39,8 +39,7 @@ func NewUser(host *env.Host, conf *Conf, principal, keytab string) (*User, error
 	if err := checkIdentity(conf); err != nil {
 		return nil, err
 	}
-	u := &User{}
-	u.Name, _ = host.Account()
+	u := &User{Name: conf.system["user.name"]}
 	err := u.readTokens(host, conf)
 	if err != nil {
 		return nil, err

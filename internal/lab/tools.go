@@ -7,18 +7,25 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
 
 // Root is the top of the checkout.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
-}
+func Root() string { return root }
+
+// root is found before any test can leave its package's folder.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) && !fileutil.IsRegular(filepath.Join(dir, "internal", "lab", "tools.go")) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
 
 // Need returns the path of a program. If the machine lacks it, the test is
 // skipped with a line on how to get it, or fails when CI is "true". Under

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -21,23 +20,7 @@ type system struct {
 }
 
 func newSystem(host *env.Host, request Request) *system {
-	name, home := host.Account()
-	properties := map[string]string{
-		"user.name": name, "user.home": home, "user.dir": host.Dir,
-		"os.name": "Linux", "os.arch": runtime.GOARCH, "sun.arch.data.model": "64",
-		"file.separator": "/", "path.separator": ":", "line.separator": "\n",
-	}
-	switch {
-	case runtime.GOARCH == "arm64":
-		properties["os.arch"] = "aarch64"
-	case runtime.GOOS == "darwin":
-		properties["os.arch"] = "x86_64"
-	}
-	if runtime.GOOS == "darwin" {
-		properties["os.name"] = "Mac OS X"
-	}
-	maps.Copy(properties, request.Properties)
-	return &system{host, properties, sync.OnceValue(request.JavaVersion)}
+	return &system{host, request.Properties, sync.OnceValue(request.JavaVersion)}
 }
 
 // fileFact starts the name of the fact that a file exists. No property's name

@@ -8,6 +8,7 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
+	"github.com/firesteel-spark/firesteel/internal/lab"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
@@ -20,7 +21,7 @@ func newFS(t *testing.T, release, settings string) *storage.FS {
 		spark["spark.hadoop."+key] = value
 	}
 	host := &env.Host{Dir: t.TempDir(), Version: release, Vars: env.Vars{"KRB5_CONFIG": "absent", "KRB5CCNAME": "."}}
-	conf, err := hadoop.Load(host, spark)
+	conf, err := hadoop.Load(host, lab.Properties(host), spark)
 	if err != nil {
 		t.Fatal(err)
 	}

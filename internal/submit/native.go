@@ -1,15 +1,22 @@
 package submit
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes"
 	"github.com/firesteel-spark/firesteel/internal/cluster/standalone"
 	"github.com/firesteel-spark/firesteel/internal/cluster/yarn"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
@@ -20,73 +27,63 @@ var clients = map[launcher.Manager]func(cluster.Target) (cluster.Client, error){
 	launcher.Kubernetes: kubernetes.New,
 }
 
-// acceptingClient returns a client that has accepted the plan, which is nil for
-// --status and --kill.
-func acceptingClient(a *args.Arguments, plan *launcher.Plan, log *sparklog.Logger) (cluster.Client, error) {
-	target := cluster.Target{Host: a.Host, Master: a.Master(), Settings: args.Texts(a.Firesteel.Keys), Log: log}
-	if plan == nil {
-		target.Conf = args.Texts(a.Conf)
-	} else {
-		target.Master, target.Conf = plan.Conf["spark.master"], plan.Conf
+// connect makes the client, and has it prepare the plan if there is one.
+func (c *Choice) connect(ctx context.Context, a *args.Arguments, log *sparklog.Logger) error {
+	plan := c.Plan
+	target := cluster.Target{Host: a.Host, Master: a.Master(), Conf: args.Texts(a.Conf), Log: log}
+	if plan != nil {
+		target.Master, target.Conf, target.ProxyUser = plan.Conf["spark.master"], plan.Conf, plan.ProxyUser
 	}
-	newClient, ok := clients[launcher.ManagerOf(target.Master, a.Host.Version)]
+	target.Redactor = redact.New(target.Conf)
+	manager := launcher.ManagerOf(target.Master, a.Host.Version)
+	newClient, ok := clients[manager]
 	switch {
 	case !ok || plan != nil && plan.MainClass == "":
-		return nil, diag.Refuse("there is no native client for the master %s", target.Master)
+		return diag.Refuse("there is no native client for the master %s", target.Master)
 	case plan == nil && a.Operand == "":
-		return nil, &args.UsageError{Message: "The id after --status or --kill is empty."}
+		return &args.UsageError{Message: "The id after --status or --kill is empty."}
 	case plan != nil && plan.Incomplete != "":
-		return nil, diag.Refuse("%s", plan.Incomplete)
+		return diag.Refuse("%s", plan.Incomplete)
 	}
-	if err := checkJVMOptions(a, target.Conf); err != nil {
-		return nil, err
-	}
-	client, err := newClient(target)
-	if err != nil {
-		return nil, err
-	}
-	if err := client.Accept(plan); err != nil {
-		client.Close()
-		return nil, err
-	}
-	return client, nil
-}
-
-// inertOptions start the JVM options that change nothing about a submission.
-// Any other may: an agent, a trust store, a proxy, a Kerberos file.
-var inertOptions = []string{
-	"-Xm", "-Xss", "-Xshare", "-Xlog", "-XX:", "-verbose", "-server", "-ea", "--add-", "--enable-",
-	"-Dspark.", "-Dlog4j", "-Dscala.", "-Dderby.", "-Dio.netty.", "-Djava.io.tmpdir=", "-Djava.awt.", "-Djava.library.path=",
-	"-Djava.net.preferIPv4Stack=", "-Dfile.encoding=UTF-8", "-Duser.timezone=", "-Djava.security.egd=",
-}
-
-// checkJVMOptions refuses what only spark-submit's own JVM could honour.
-func checkJVMOptions(a *args.Arguments, conf map[string]string) error {
 	options, err := launcher.JVMOptions(a)
 	if err != nil {
 		return err
 	}
-	for _, option := range options {
+	target.JVMOptions = slices.DeleteFunc(options, func(option args.Value) bool {
 		// Stock gives a --status call the driver's options only because it names no deploy mode.
 		forDriver := option.Origin == a.Conf["spark.driver.extraJavaOptions"].Origin || option.Origin == a.Conf["spark.driver.defaultJavaOptions"].Origin
-		if forDriver && !strings.HasPrefix(option.Text, "-Djavax.net.") && !strings.HasPrefix(option.Text, "-Djava.security.") {
-			continue
+		return forDriver && (manager == launcher.YARN || !strings.HasPrefix(option.Text, "-Djavax.net.") && !strings.HasPrefix(option.Text, "-Djava.security."))
+	})
+	target.Properties = systemProperties(a.Host, target.JVMOptions)
+	client, err := newClient(target)
+	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); ok && plan == nil && manager == launcher.YARN {
+		// Stock has no --status or --kill for YARN.
+		return diag.Hint(fmt.Errorf("cannot reach this cluster without a JVM: %s", refusal.Reason), "use Hadoop's yarn command, with -status or -kill")
+	} else if err != nil {
+		return err
+	}
+	if plan != nil {
+		job := cluster.Job{Plan: plan}
+		if text, ok := a.Firesteel.Keys["yarn.libCache"]; ok {
+			if job.LibCache, err = sparkconf.ParseBool(text.Text); err != nil {
+				return fmt.Errorf("spark.firesteel.yarn.libCache: %w", err)
+			}
 		}
-		// The YARN client reads this one itself.
-		if strings.HasPrefix(option.Text, "-Djava.security.krb5.conf=") && a.Master() == "yarn" && !forDriver {
-			continue
-		}
-		if !slices.ContainsFunc(inertOptions, func(prefix string) bool { return strings.HasPrefix(option.Text, prefix) }) {
-			name, _, _ := strings.Cut(option.Text, "=")
-			return diag.Refuse("%s has the JVM option %s", option.Origin, name)
+		if c.Prepared, err = client.Prepare(ctx, job); err != nil {
+			client.Close()
+			return err
 		}
 	}
-	for key, value := range conf {
-		if strings.Contains(value, "${system:") {
-			return diag.Refuse("%s refers to a property of the JVM", key)
-		}
-	}
+	c.Client = client
 	return nil
+}
+
+func systemProperties(host *env.Host, options []args.Value) java.Properties {
+	texts := make([]string, len(options))
+	for i, option := range options {
+		texts[i] = option.Text
+	}
+	return java.SystemProperties(host, texts)
 }
 
 // Options returns the command line's flags for waiting.

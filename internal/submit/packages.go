@@ -83,19 +83,12 @@ func resolve(ctx context.Context, a *args.Arguments, log *sparklog.Logger) ([]st
 	if err != nil {
 		return nil, err
 	}
-	properties := map[string]string{}
-	for _, option := range options {
-		if property, ok := strings.CutPrefix(option.Text, "-D"); ok {
-			name, value, _ := strings.Cut(property, "=")
-			properties[name] = value
-		}
-	}
 	return maven.Resolve(ctx, a.Host, maven.Request{
 		Packages:     a.Options["spark.jars.packages"].Text,
 		Exclusions:   a.Options["spark.jars.excludes"].Text,
 		Repositories: a.Options["spark.jars.repositories"].Text,
 		IvyHome:      a.Conf["spark.jars.ivy"].Text,
-		Properties:   properties,
+		Properties:   systemProperties(a.Host, options),
 		JavaVersion: func() string {
 			// A native route needs no Java, and every supported release runs on 17.
 			version, _ := a.Host.JavaVersion()

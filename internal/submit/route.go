@@ -30,7 +30,8 @@ type Choice struct {
 	Plan *launcher.Plan
 	// Client is set on the native route. It has accepted the plan, and the
 	// caller closes it.
-	Client cluster.Client
+	Client   cluster.Client
+	Prepared cluster.Prepared
 	// PackageJars are the jars of --packages, if they were resolved here.
 	PackageJars []string
 }
@@ -72,11 +73,11 @@ func Choose(ctx context.Context, a *args.Arguments, log *sparklog.Logger) (*Choi
 	if c.Plan != nil && !c.Plan.Cluster {
 		return c, c.takeJVM(a, "in client mode this process becomes the driver")
 	}
-	return c, c.tryNative(a, log)
+	return c, c.tryNative(ctx, a, log)
 }
 
-func (c *Choice) tryNative(a *args.Arguments, log *sparklog.Logger) (err error) {
-	c.Client, err = acceptingClient(a, c.Plan, log)
+func (c *Choice) tryNative(ctx context.Context, a *args.Arguments, log *sparklog.Logger) (err error) {
+	err = c.connect(ctx, a, log)
 	if needs, ok := errors.AsType[*diag.NeedsJVM](err); ok {
 		return c.FallBack(a, needs.Reason)
 	} else if err != nil {
@@ -88,7 +89,7 @@ func (c *Choice) tryNative(a *args.Arguments, log *sparklog.Logger) (err error) 
 
 // FallBack turns to the jvm route, unless a flag rules that out.
 func (c *Choice) FallBack(a *args.Arguments, reason string) error {
-	c.Fallback, c.Client = a.Action != args.Submit || a.Cluster(), nil
+	c.Fallback, c.Client, c.Prepared = a.Action != args.Submit || a.Cluster(), nil, nil
 	return c.takeJVM(a, reason)
 }
 

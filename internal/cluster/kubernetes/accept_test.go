@@ -25,7 +25,7 @@ func TestEveryStockKeyIsKnown(t *testing.T) {
 			t.Fatalf("%s: %d keys, %v", version, len(found), err)
 		}
 		for _, match := range found {
-			if key := string(match[1]); !known(key) && !known(key+".") {
+			if key := string(match[1]); !knownKeys.Match(key) && !knownKeys.Match(key+".") {
 				t.Errorf("%s has spark.kubernetes.%s", version, key)
 			}
 		}

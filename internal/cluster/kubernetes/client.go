@@ -13,7 +13,6 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
 	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 type client struct {
@@ -31,8 +30,11 @@ type client struct {
 
 // New returns a client for the target.
 func New(target cluster.Target) (cluster.Client, error) {
+	if err := target.CheckJVM(""); err != nil {
+		return nil, err
+	}
 	c := &client{Target: target}
-	conf := c.reader()
+	conf := c.Settings()
 	c.waits = conf.Bool("spark.kubernetes.submission.waitAppCompletion", true)
 	c.interval = conf.Duration(intervalKey, time.Second, time.Millisecond)
 	if _, ok := conf.Lookup(graceKey); ok {
@@ -45,6 +47,9 @@ func New(target cluster.Target) (cluster.Client, error) {
 		return nil, errors.New(intervalKey + " must be a positive time")
 	}
 	c.api, c.apiErr = kubeapi.New(target.Host, target.Master, target.Conf, target.Log)
+	if refusal, ok := errors.AsType[*diag.NeedsJVM](c.apiErr); ok {
+		return nil, refusal
+	}
 	c.hadoop = sync.OnceValues(c.loadHadoop)
 	return c, nil
 }
@@ -53,8 +58,6 @@ const (
 	intervalKey = "spark.kubernetes.report.interval"
 	graceKey    = "spark.kubernetes.appKillPodDeletionGracePeriod"
 )
-
-func (c *client) reader() *sparkconf.Reader { return sparkconf.New(c.Conf, c.Host.Vars) }
 
 func (c *client) Close() error {
 	if c.api != nil {

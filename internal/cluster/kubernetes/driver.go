@@ -33,6 +33,14 @@ func (d *driver) appID() string { return d.first.Metadata.Labels[manifest.AppIDL
 
 func (d *driver) StockWaits(cluster.Status) bool { return d.waits && !d.latest.ended() }
 
+func (d *driver) Probe(ctx context.Context) (cluster.Status, error) {
+	pods, err := d.find(ctx, d.ID())
+	if err != nil {
+		return cluster.Status{}, err
+	}
+	return pods[0].status(), nil
+}
+
 func (d *driver) Kill(ctx context.Context) error {
 	if d.first.deleted {
 		return nil

@@ -18,11 +18,11 @@ type hadoopSide struct {
 }
 
 func (c *client) loadHadoop() (*hadoopSide, error) {
-	conf, err := hadoop.Load(c.Host, c.Conf)
+	conf, err := hadoop.Load(c.Host, c.Properties, c.Conf)
 	if err != nil {
 		return nil, err
 	}
-	settings := c.reader()
+	settings := c.Settings()
 	keytab := settings.String(manifest.KeytabKey, "")
 	if _, hasSecret := settings.Lookup(manifest.TokenSecretKey); keytab == "" && !hasSecret {
 		const direct = "spark.security.directCredentialProviders.enabled"
@@ -46,7 +46,7 @@ func (c *client) acceptHadoop(plan *launcher.Plan) error {
 	if err != nil {
 		return err
 	}
-	root, ok := c.reader().Lookup(manifest.UploadPathKey)
+	root, ok := c.Settings().Lookup(manifest.UploadPathKey)
 	if !ok || !manifest.NeedsUpload(c.input(plan, side)) {
 		return nil
 	}

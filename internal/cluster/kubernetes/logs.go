@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 )
 
 // A logCursor remembers how much of a log has been copied. The API takes only a
@@ -18,7 +20,7 @@ type logCursor struct {
 	seen int
 }
 
-func (d *driver) Logs(ctx context.Context, w io.Writer) error {
+func (d *driver) Logs(ctx context.Context, w io.Writer, _ cluster.Status) error {
 	container := d.latest.driver()
 	if d.latest.deleted || container.State.Running == nil && container.State.Terminated == nil {
 		return nil

@@ -96,7 +96,7 @@ func (c *client) find(ctx context.Context, id string) ([]*pod, error) {
 		return c.glob(ctx, namespace, strings.TrimSuffix(name, "*"))
 	}
 	p := new(pod)
-	p.Metadata.Name, p.Metadata.Namespace = name, cmp.Or(namespace, c.reader().String("spark.kubernetes.namespace", "default"))
+	p.Metadata.Name, p.Metadata.Namespace = name, cmp.Or(namespace, c.Settings().String("spark.kubernetes.namespace", "default"))
 	err := c.api.Get(ctx, p.ref(), p)
 	if p.deleted = notFound(err); err != nil && !p.deleted {
 		return nil, advise(err)

@@ -2,38 +2,25 @@ package kubernetes
 
 import (
 	"fmt"
-	"io"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
 	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 	"github.com/firesteel-spark/firesteel/internal/spark/redact"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-// Render writes the manifests as YAML, in the order of their creation.
-func (c *client) Render(w io.Writer, plan *launcher.Plan) error {
-	submission, _, err := c.build(plan)
-	if err != nil {
-		return err
-	}
-	m := masker{redact.New(plan.Conf)}
-	for _, object := range append(submission.Dependents, submission.Pod) {
-		m.object(object)
-		text, err := yaml.Marshal(object.Fields)
-		if err != nil {
-			return err
+func (t *transaction) Render(masked bool) []map[string]any {
+	var objects []map[string]any
+	for _, object := range append(t.Dependents, t.Pod) {
+		if masked {
+			masker{t.Redactor}.object(object)
 		}
-		if _, err := fmt.Fprintf(w, "---\n%s", text); err != nil {
-			return err
-		}
+		objects = append(objects, object.Fields)
 	}
-	return nil
+	return objects
 }
 
 // A masker hides the secrets in manifests, in the places that hold users' text.
-type masker struct{ redact.Redactor }
+type masker struct{ *redact.Redactor }
 
 func (m masker) object(object manifest.Object) {
 	data, _ := object.Fields["data"].(map[string]any)

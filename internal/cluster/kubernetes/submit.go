@@ -12,13 +12,13 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/storage"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // A transaction is one submission, and a record of what it has made so far.
 type transaction struct {
 	*client
 	*manifest.Submission
+	side  *hadoopSide
 	files *storage.FS
 
 	folders []storage.Path
@@ -38,23 +38,19 @@ const (
 	found
 )
 
-func (c *client) Submit(ctx context.Context, plan *launcher.Plan) (cluster.Driver, error) {
-	if c.apiErr != nil {
-		return nil, c.apiErr
+func (t *transaction) Submit(ctx context.Context) (cluster.Driver, error) {
+	if t.apiErr != nil {
+		return nil, t.apiErr
 	}
-	submission, side, err := c.build(plan)
-	if err != nil {
-		return nil, err
-	}
-	t := &transaction{client: c, Submission: submission, files: storage.New(c.Host, side.conf, side.user)}
-	defer side.user.Close()
+	t.files = storage.New(t.Host, t.side.conf, t.side.user)
+	defer t.side.user.Close()
 	defer t.files.Close()
 	t.fates = make([]fate, len(t.Dependents))
 	if err := t.run(ctx); err != nil {
 		return nil, t.undo(ctx, advise(err))
 	}
 	t.adoptFound(ctx)
-	return &driver{client: c, appName: t.AppName, first: t.pod, submitted: true}, nil
+	return &driver{client: t.client, appName: t.AppName, first: t.pod, submitted: true}, nil
 }
 
 // run creates the pod only when all that it needs is there, where stock creates

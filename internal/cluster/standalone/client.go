@@ -15,7 +15,6 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -45,7 +44,10 @@ type client struct {
 
 // New returns a client for the target.
 func New(target cluster.Target) (cluster.Client, error) {
-	conf := sparkconf.New(target.Conf, target.Host.Vars)
+	if err := target.CheckJVM(""); err != nil {
+		return nil, err
+	}
+	conf := target.Settings()
 	c := &client{
 		Target: target,
 		codec:  newCodec(target.Host),
@@ -72,30 +74,16 @@ func New(target cluster.Target) (cluster.Client, error) {
 	return c, conf.Err()
 }
 
-func (c *client) Accept(plan *launcher.Plan) error {
+func (c *client) Prepare(_ context.Context, job cluster.Job) (cluster.Prepared, error) {
 	switch {
-	case plan == nil:
-		return nil
 	case c.secured != "":
 		// Even a REST plan may end up at the RPC gateway.
-		return diag.Refuse("%s is set, and the native client has no RPC authentication or encryption", c.secured)
-	case plan.MainClass == launcher.RESTClient:
-		return nil
-	case strings.Contains(c.Host.Vars["SPARK_SUBMIT_OPTS"], "-Dspark.driver.extra"):
-		return diag.Refuse("SPARK_SUBMIT_OPTS sets the driver's paths or Java options")
+		return nil, diag.Refuse("%s is set, and the native client has no RPC authentication or encryption", c.secured)
+	case job.Plan.MainClass == launcher.RESTClient:
+		return c.prepareREST(job.Plan)
+	default:
+		return c.prepareRPC(job.Plan)
 	}
-	// Every class that a submission needs must have the layout that we know.
-	if _, err := c.codec.submitRequest(&description{resources: []resource{{}}, vars: map[string]string{"": ""}}); err != nil {
-		return diag.Refuse("the RPC gateway's messages cannot be built from the installed jars: %v", err)
-	}
-	return nil
-}
-
-func (c *client) Submit(ctx context.Context, plan *launcher.Plan) (cluster.Driver, error) {
-	if plan.MainClass == launcher.RESTClient {
-		return c.submitREST(ctx, plan)
-	}
-	return c.submitRPC(ctx, plan)
 }
 
 func (c *client) Attach(ctx context.Context, id string) (cluster.Driver, error) {
@@ -140,9 +128,14 @@ func (c *client) asStock(err error) error {
 }
 
 func (c *client) Close() error {
+	c.disconnect()
+	return nil
+}
+
+// disconnect drops the idle connections, so that the next request makes a new one.
+func (c *client) disconnect() {
 	c.http.CloseIdleConnections()
 	for _, m := range c.masters {
 		m.hangUp()
 	}
-	return nil
 }

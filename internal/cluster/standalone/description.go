@@ -32,17 +32,13 @@ type resource struct {
 	amount int32
 }
 
-// describe reads a plan for ClientApp, whose arguments are
-//
-//	[--supervise] [--memory SIZE] [--cores N] launch MASTER JAR CLASS ARGUMENT...
 func describe(plan *launcher.Plan, host *env.Host) (*description, error) {
-	d := &description{memoryMiB: 1024, cores: 1}
-	args, err := d.readOptions(plan.Args)
+	d := &description{jar: plan.App.Resource, memoryMiB: 1024, cores: 1, supervise: plan.Conf["spark.driver.supervise"] == "true"}
+	err := d.readSize(plan.Conf)
 	if err != nil {
 		return nil, err
 	}
-	d.jar = args[2]
-	d.arguments = append([]string{"{{WORKER_URL}}", "{{USER_JAR}}"}, args[3:]...)
+	d.arguments = append([]string{"{{WORKER_URL}}", "{{USER_JAR}}", plan.App.MainClass}, plan.App.Args...)
 	d.classpath = splitPath(plan.Conf, "spark.driver.extraClassPath")
 	d.libraryPath = splitPath(plan.Conf, "spark.driver.extraLibraryPath")
 	for _, key := range slices.Sorted(maps.Keys(plan.Conf)) {
@@ -61,29 +57,20 @@ func describe(plan *launcher.Plan, host *env.Host) (*description, error) {
 	return d, errors.Join(err, conf.Err())
 }
 
-// readOptions returns the arguments from "launch" on.
-func (d *description) readOptions(args []string) (rest []string, err error) {
-	for len(args) > 3 {
-		switch args[0] {
-		case "launch":
-			return args, nil
-		case "--supervise":
-			d.supervise, args = true, args[1:]
-			continue
-		case "--memory":
-			if d.memoryMiB, err = mebibytes(args[1]); err != nil {
-				return nil, fmt.Errorf("--driver-memory or spark.driver.memory: %w", err)
-			}
-		case "--cores":
-			cores, err := strconv.ParseInt(args[1], 10, 32)
-			if err != nil {
-				return nil, fmt.Errorf("--driver-cores or spark.driver.cores: %q is not a whole number", args[1])
-			}
-			d.cores = int32(cores)
+func (d *description) readSize(conf map[string]string) (err error) {
+	if memory, ok := conf["spark.driver.memory"]; ok {
+		if d.memoryMiB, err = mebibytes(memory); err != nil {
+			return fmt.Errorf("--driver-memory or spark.driver.memory: %w", err)
 		}
-		args = args[2:]
 	}
-	return nil, errors.New("the plan names no master, jar and main class")
+	if text, ok := conf["spark.driver.cores"]; ok {
+		cores, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			return fmt.Errorf("--driver-cores or spark.driver.cores: %q is not a whole number", text)
+		}
+		d.cores = int32(cores)
+	}
+	return nil
 }
 
 // mebibytes reads a driver's memory. Here a bare number counts in bytes.

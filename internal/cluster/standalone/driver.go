@@ -91,6 +91,12 @@ func (d *driver) persist(ctx context.Context, q question) (reply, error) {
 	}
 }
 
+func (d *driver) Probe(ctx context.Context) (cluster.Status, error) {
+	d.disconnect()
+	answer, err := d.ask(ctx, (*master).status, d.id)
+	return answer.status(d.id), err
+}
+
 // Kill does not mind a driver that has ended already.
 func (d *driver) Kill(ctx context.Context) error {
 	_, err := d.persist(ctx, (*master).kill)

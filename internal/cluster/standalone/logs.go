@@ -7,13 +7,15 @@ import (
 	"fmt"
 	"io"
 	"unicode/utf8"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 )
 
 // logChunk is how much of a log one request asks for.
 const logChunk = 256 << 10
 
 // Logs reads the driver's two streams from its worker's web UI.
-func (d *driver) Logs(ctx context.Context, w io.Writer) error {
+func (d *driver) Logs(ctx context.Context, w io.Writer, _ cluster.Status) error {
 	d.resurvey(ctx)
 	switch {
 	case d.surveyErr != nil:

@@ -56,17 +56,27 @@ func (c *client) offer(ctx context.Context, logger string, to func(*master) (rep
 	return reply{}, faults
 }
 
-func (c *client) submitREST(ctx context.Context, plan *launcher.Plan) (cluster.Driver, error) {
-	c.Log.Printf("Running Spark using the REST application submission protocol.")
+// A restSubmission is a job for the REST gateway.
+type restSubmission struct {
+	*client
+	body []byte
+	// fallback is the plan for the RPC gateway, should the master prove to be one.
+	fallback *launcher.Plan
+}
+
+func (c *client) prepareREST(plan *launcher.Plan) (cluster.Prepared, error) {
 	body, err := c.createRequest(plan)
-	if err != nil {
-		return nil, err
-	}
+	return restSubmission{c, body, plan.Fallback}, err
+}
+
+func (s restSubmission) Submit(ctx context.Context) (cluster.Driver, error) {
+	c := s.client
+	c.Log.Printf("Running Spark using the REST application submission protocol.")
 	c.Log.Info(restLog, "Submitting a request to launch an application in %s.", c.Master)
 	late, done := clock.WithGrace(ctx, replyGrace)
 	defer done()
 	answer, err := c.offer(ctx, restLog, func(m *master) (reply, error) {
-		answer, err := m.callREST(late, http.MethodPost, "create", body, createResponse)
+		answer, err := m.callREST(late, http.MethodPost, "create", s.body, createResponse)
 		if errors.Is(err, errHungUp) && m.provesRPC(late) {
 			err = fmt.Errorf("%w: this is the RPC gateway", errUnsent)
 		}
@@ -81,8 +91,8 @@ func (c *client) submitREST(ctx context.Context, plan *launcher.Plan) (cluster.D
 		c.Log.Error(restLog, "Application submission failed: no master accepted it.")
 		c.Log.Printf("hint: nothing was submitted; Spark exits with status 0 all the same, unless you add --wait or --json")
 		return nil, &cluster.Logged{Err: err}
-	case errors.Is(err, errUnsent) && plan.Fallback != nil && ctx.Err() == nil:
-		return c.fallBack(ctx, plan.Fallback, err)
+	case errors.Is(err, errUnsent) && s.fallback != nil && ctx.Err() == nil:
+		return c.fallBack(ctx, s.fallback, err)
 	default:
 		return nil, err
 	}
@@ -92,7 +102,8 @@ func (c *client) fallBack(ctx context.Context, plan *launcher.Plan, why error) (
 	if c.Host.Home == "" {
 		return nil, diag.Hint(cannotConnect(why), "without an installed Spark only the master's REST port will do, usually 6066")
 	}
-	if err := c.Accept(plan); err != nil {
+	prepared, err := c.prepareRPC(plan)
+	if err != nil {
 		return nil, err
 	}
 	const warning = "Master endpoint %s was not a REST server. Falling back to legacy submission gateway instead."
@@ -101,7 +112,7 @@ func (c *client) fallBack(ctx context.Context, plan *launcher.Plan, why error) (
 	} else {
 		c.Log.Printf("Warning: "+warning, c.Master)
 	}
-	return c.submitRPC(ctx, plan)
+	return prepared.Submit(ctx)
 }
 
 func (c *client) createRequest(plan *launcher.Plan) ([]byte, error) {
@@ -125,21 +136,39 @@ func (c *client) createRequest(plan *launcher.Plan) ([]byte, error) {
 	return json.Marshal(map[string]any{
 		"action":               "CreateSubmissionRequest",
 		"clientSparkVersion":   c.Host.Version,
-		"appResource":          plan.Args[0],
-		"mainClass":            plan.Args[1],
-		"appArgs":              plan.Args[2:],
+		"appResource":          plan.App.Resource,
+		"mainClass":            plan.App.MainClass,
+		"appArgs":              append([]string{}, plan.App.Args...),
 		"sparkProperties":      plan.Conf,
 		"environmentVariables": driverVars(c.Host, true),
 	})
 }
 
-func (c *client) submitRPC(ctx context.Context, plan *launcher.Plan) (cluster.Driver, error) {
+// An rpcSubmission is a job for the RPC gateway.
+type rpcSubmission struct {
+	*client
+	request    []byte
+	stockWaits bool
+}
+
+func (c *client) prepareRPC(plan *launcher.Plan) (cluster.Prepared, error) {
+	for name := range c.Properties {
+		if strings.HasPrefix(name, "spark.driver.extra") {
+			return nil, diag.Refuse("a JVM option sets %s", name)
+		}
+	}
+	// Every class that a submission needs must have the layout that we know.
+	if _, err := c.codec.submitRequest(&description{resources: []resource{{}}, vars: map[string]string{"": ""}}); err != nil {
+		return nil, diag.Refuse("the RPC gateway's messages cannot be built from the installed jars: %v", err)
+	}
 	conf := sparkconf.New(plan.Conf, c.Host.Vars)
 	waits := conf.Bool("spark.standalone.submit.waitAppCompletion", false)
 	request, err := c.launchRequest(plan)
-	if err := errors.Join(err, conf.Err()); err != nil {
-		return nil, err
-	}
+	return rpcSubmission{c, request, waits}, errors.Join(err, conf.Err())
+}
+
+func (s rpcSubmission) Submit(ctx context.Context) (cluster.Driver, error) {
+	c := s.client
 	late, done := clock.WithGrace(ctx, replyGrace)
 	defer done()
 	answer, err := c.offer(ctx, rpcLog, func(m *master) (reply, error) {
@@ -147,7 +176,7 @@ func (c *client) submitRPC(ctx context.Context, plan *launcher.Plan) (cluster.Dr
 		if err != nil {
 			return reply{}, fmt.Errorf("%w: %w", errUnsent, err)
 		}
-		value, err := m.send(late, conn, request)
+		value, err := m.send(late, conn, s.request)
 		if _, rejected := errors.AsType[rejection](err); rejected {
 			return reply{}, fmt.Errorf("%w: %w", errUnsent, err)
 		} else if err != nil {
@@ -159,7 +188,7 @@ func (c *client) submitRPC(ctx context.Context, plan *launcher.Plan) (cluster.Dr
 	switch {
 	case err == nil:
 		c.Log.Info(rpcLog, "%s", answer.Message)
-		return &driver{client: c, id: answer.SubmissionID, voice: rpcVoice{c}, stockWaits: waits}, nil
+		return &driver{client: c, id: answer.SubmissionID, voice: rpcVoice{c}, stockWaits: s.stockWaits}, nil
 	case refused:
 		return nil, rpcVoice{c}.lost(err)
 	case errors.Is(err, errUnsent):

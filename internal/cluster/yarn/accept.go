@@ -3,40 +3,38 @@ package yarn
 import (
 	"archive/zip"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // knownKeys are the spark.yarn.* keys of the supported releases: those that
 // this package honours, and those that only the cluster or client mode reads.
-// One that ends in a dot is a prefix.
-const knownKeys = `access.hadoopFileSystems access.namenodes
+const knownKeys sparkconf.Patterns = `access.hadoopFileSystems access.namenodes
 am.attemptFailuresValidityInterval am.clientModeExitOnError am.clientModeTreatDisconnectAsFailed
 am.cores am.defaultJavaOptions am.extraJavaOptions am.extraLibraryPath am.finalMessageLimit
 am.limitActiveProcessorCount.enabled am.memory am.memoryOverhead am.nodeLabelExpression am.port
-am.resource. am.tokenConfRegex am.waitTime appMasterEnv. applicationMaster.waitTries applicationType
-archive blacklist.executor.launch.blacklisting.enabled client.statCache. clientLaunchMonitorInterval
-config.gatewayPath config.replacementPath containerLauncherMaxThreads credentials.file.retention.
+am.resource.* am.tokenConfRegex am.waitTime appMasterEnv.* applicationMaster.waitTries applicationType
+archive blacklist.executor.launch.blacklisting.enabled client.statCache.* clientLaunchMonitorInterval
+config.gatewayPath config.replacementPath containerLauncherMaxThreads credentials.file.retention.*
 dist.archives dist.files dist.forceDownloadSchemes dist.jars dist.pyFiles driver.memoryOverhead
-driver.resource. exclude.nodes executor.failuresValidityInterval
+driver.resource.* exclude.nodes executor.failuresValidityInterval
 executor.launch.excludeOnFailure.enabled executor.memoryOverhead executor.nodeLabelExpression
-executor.oomKill.enabled executor.resource. historyServer.address historyServer.allowTracking
+executor.oomKill.enabled executor.resource.* historyServer.address historyServer.allowTracking
 includeDriverLogsLink isPython jar jars kerberos.relogin.period
 kerberos.renewal.excludeHadoopFileSystems keytab max.executor.failures max.worker.failures
 maxAppAttempts metrics.namespace populateHadoopClasspath preserve.staging.files principal priority
 queue report.interval report.loggingFrequency resourceFpgaDeviceName resourceGpuDeviceName
 rolledLog.excludePattern rolledLog.includePattern scheduler.heartbeat.interval-ms
-scheduler.initial-allocation.interval scheduler.reporterThread.maxFailures security. services
-shuffle. stagingDir submit.file.replication submit.waitAppCompletion tags unmanagedAM.enabled
+scheduler.initial-allocation.interval scheduler.reporterThread.maxFailures security.* services
+shuffle.* stagingDir submit.file.replication submit.waitAppCompletion tags unmanagedAM.enabled
 user.classpath.first`
 
 // checkPlan makes the refusals that need no Hadoop configuration.
 func (c *client) checkPlan(plan *launcher.Plan) error {
-	settings := c.settings()
+	settings := c.Settings()
 	_, testing := c.Host.Vars["SPARK_TESTING"]
 	switch {
 	case plan.ProxyUser != "":
@@ -53,22 +51,19 @@ func (c *client) checkPlan(plan *launcher.Plan) error {
 	if _, err := c.tokenConfPattern(); err != nil {
 		return diag.Refuse("spark.yarn.am.tokenConfRegex uses syntax that only Java has")
 	}
-	known := strings.Fields(knownKeys)
-	for _, key := range slices.Sorted(maps.Keys(settings.Prefixed("spark.yarn."))) {
-		if !slices.ContainsFunc(known, func(k string) bool {
-			return key == k || strings.HasSuffix(k, ".") && strings.HasPrefix(key, k)
-		}) {
-			return diag.Refuse("spark.yarn.%s is not a setting that the native client knows", key)
-		}
+	if unknown := knownKeys.Unlisted("spark.yarn.", plan.Conf); len(unknown) > 0 {
+		return diag.Refuse("%s is not a setting that the native client knows", unknown[0])
 	}
 	return nil
 }
 
 // checkFileSystems checks every place that a submission reads or writes.
 func (c *client) checkFileSystems(plan *launcher.Plan) error {
-	settings := c.settings()
-	app := parseApplication(plan.Args)
-	names := []string{app.jar, app.python, c.Host.Vars["PYSPARK_ARCHIVES_PATH"]}
+	settings := c.Settings()
+	names := []string{plan.App.Jar(), c.Host.Vars["PYSPARK_ARCHIVES_PATH"]}
+	if plan.App.Language == launcher.Python {
+		names = append(names, plan.App.Resource)
+	}
 	for _, key := range []string{keyArchive, keyJars, keyDistJars, keyDistFiles, keyDistArchives, keyPyFiles} {
 		names = append(names, settings.String(key, ""))
 	}
@@ -93,10 +88,10 @@ func (c *client) checkFileSystems(plan *launcher.Plan) error {
 // checkTokenProviders refuses a plan for which stock would fetch a delegation
 // token from anything but HDFS.
 func (c *client) checkTokenProviders(plan *launcher.Plan) error {
-	if !c.user.Kerberos() && c.settings().String(keyPrincipal, "") == "" {
+	if !c.user.Kerberos() && c.Settings().String(keyPrincipal, "") == "" {
 		return nil
 	}
-	_, keytab := c.settings().Lookup(keyKeytab)
+	_, keytab := c.Settings().Lookup(keyKeytab)
 	secure := c.hadoop.Secure()
 	switch {
 	// With a keytab, the driver logs in to Hive itself.
@@ -104,7 +99,7 @@ func (c *client) checkTokenProviders(plan *launcher.Plan) error {
 		return diag.Refuse("hive.metastore.uris is set, so the job needs a Hive token")
 	case c.providerEnabled("hbase") && c.usesHBase():
 		return diag.Refuse("HBase is configured, so the job may need an HBase token")
-	case c.providerEnabled("kafka") && len(c.settings().Prefixed("spark.kafka.clusters.")) > 0:
+	case c.providerEnabled("kafka") && len(c.Settings().Prefixed("spark.kafka.clusters.")) > 0:
 		return diag.Refuse("spark.kafka.clusters.* is set, so the job needs a Kafka token")
 	case secure && c.hadoop.Bool("yarn.timeline-service.enabled", false) &&
 		c.hadoop.Get("yarn.timeline-service.http-authentication.type", "") == "kerberos":
@@ -122,7 +117,7 @@ func (c *client) checkTokenProviders(plan *launcher.Plan) error {
 
 // providerEnabled reads the switch of a token provider under its three names.
 func (c *client) providerEnabled(service string) bool {
-	settings, enabled := c.settings(), true
+	settings, enabled := c.Settings(), true
 	for _, prefix := range []string{"spark.yarn.security.credentials.", "spark.yarn.security.tokens.", "spark.security.credentials."} {
 		enabled = settings.Bool(prefix+service+".enabled", enabled)
 	}

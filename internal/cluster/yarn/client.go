@@ -13,7 +13,6 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
@@ -27,56 +26,53 @@ const (
 type client struct {
 	cluster.Target
 
-	// Accept sets these.
 	hadoop  *hadoop.Conf
 	user    *hadoop.User
 	files   *storage.FS
 	manager *manager
 }
 
-// New returns a client for the target. Accept has to be called first.
-func New(target cluster.Target) (cluster.Client, error) { return &client{Target: target}, nil }
+// honouredOptions are the JVM options that this client acts on.
+const honouredOptions = "-Djava.security.krb5.conf=*"
 
-func (c *client) settings() *sparkconf.Reader { return sparkconf.New(c.Conf, c.Host.Vars) }
-
-func (c *client) Accept(plan *launcher.Plan) error {
-	if plan == nil {
-		return c.acceptQuery()
+// New returns a client for the target.
+func New(target cluster.Target) (cluster.Client, error) {
+	if target.Host.Vars["HADOOP_CONF_DIR"] == "" && target.Host.Vars["YARN_CONF_DIR"] == "" {
+		if _, testing := target.Host.Vars["SPARK_TESTING"]; testing {
+			return nil, diag.Refuse("SPARK_TESTING is set")
+		}
+		return nil, errors.New("set HADOOP_CONF_DIR or YARN_CONF_DIR to the folder that holds yarn-site.xml")
 	}
-	if err := c.checkPlan(plan); err != nil {
-		return err
+	if err := target.CheckJVM(honouredOptions); err != nil {
+		return nil, err
 	}
-	if err := c.configure(); err != nil {
-		return err
+	c := &client{Target: target}
+	err := c.configure()
+	if err != nil && target.Host.Jar(yarnJar) == "" {
+		// Such an installation may lack Hadoop's defaults too.
+		return nil, diag.Refuse("the Spark installation has no spark-yarn jar, and %v", err)
 	}
-	if err := c.checkFileSystems(plan); err != nil {
-		return err
-	}
-	return c.checkTokenProviders(plan)
+	return c, err
 }
 
-// acceptQuery never asks for the jvm route: stock has no --status or --kill for YARN.
-func (c *client) acceptQuery() error {
-	if c.Host.Vars["HADOOP_CONF_DIR"] == "" && c.Host.Vars["YARN_CONF_DIR"] == "" {
-		return errors.New("set HADOOP_CONF_DIR or YARN_CONF_DIR to the folder that holds yarn-site.xml")
+func (c *client) Prepare(_ context.Context, job cluster.Job) (cluster.Prepared, error) {
+	for _, check := range []func(*launcher.Plan) error{c.checkPlan, c.checkFileSystems, c.checkTokenProviders} {
+		if err := check(job.Plan); err != nil {
+			return nil, err
+		}
 	}
-	err := c.configure()
-	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); ok {
-		return diag.Hint(fmt.Errorf("cannot reach this cluster without a JVM: %s", refusal.Reason),
-			"use Hadoop's yarn command, with -status or -kill")
-	}
-	return err
+	return c.newJob(job)
 }
 
 // configure reads Hadoop's configuration and the user's identity.
 func (c *client) configure() (err error) {
-	if c.hadoop, err = hadoop.LoadYARN(c.Host, c.Conf); err != nil {
+	if c.hadoop, err = hadoop.LoadYARN(c.Host, c.Properties, c.Conf); err != nil {
 		return err
 	}
 	if err := rpc.Check(c.hadoop); err != nil {
 		return err
 	}
-	settings := c.settings()
+	settings := c.Settings()
 	principal, keytab := settings.String(keyPrincipal, ""), settings.String(keyKeytab, "")
 	if keytab != "" {
 		keytab = uri.Resolve(c.Host.Dir, keytab).Path()
@@ -97,6 +93,8 @@ func (c *client) Attach(ctx context.Context, text string) (cluster.Driver, error
 	return d, nil
 }
 
+var errUnknownID = errors.New("not found")
+
 func (c *client) find(ctx context.Context, text string) (*driver, error) {
 	id, err := parseID(text)
 	if err != nil {
@@ -108,7 +106,7 @@ func (c *client) find(ctx context.Context, text string) (*driver, error) {
 	}
 	d.waits = true
 	if d.report, err = c.manager.report(ctx, id); notFound(err) {
-		return nil, diag.Hint(stockError("Application %s not found.", id),
+		return nil, diag.Hint(stockError("Application %s %w.", id, errUnknownID),
 			"the ResourceManager forgets old applications, and all of them when it restarts without recovery")
 	}
 	return d, err
@@ -116,7 +114,9 @@ func (c *client) find(ctx context.Context, text string) (*driver, error) {
 
 func (c *client) Status(ctx context.Context, id string) ([]cluster.Status, error) {
 	d, err := c.find(ctx, id)
-	if err != nil {
+	if errors.Is(err, errUnknownID) {
+		return []cluster.Status{{ID: id, State: forgotten, Phase: cluster.Gone}}, err
+	} else if err != nil {
 		return nil, err
 	}
 	status, err := d.Next(ctx)
@@ -143,9 +143,6 @@ func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) 
 }
 
 func (c *client) Close() error {
-	if c.manager == nil {
-		return nil
-	}
 	defer c.user.Close()
 	return errors.Join(c.manager.close(), c.files.Close())
 }

@@ -2,10 +2,12 @@ package yarn
 
 import (
 	"fmt"
+	"path"
 	"runtime"
 	"strings"
 	"unicode"
 
+	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/launcher"
@@ -20,17 +22,18 @@ func (j *job) command() []string {
 	}
 	words = append(words, "{{JAVA_HOME}}/bin/java", "-server")
 	words = append(words, j.javaOptions()...)
-	words = append(words, "org.apache.spark.deploy.yarn.ApplicationMaster", "--class", quoteExactly(j.app.class))
-	if j.app.jar != "" {
-		words = append(words, "--jar", quoteIfNeeded(j.app.jar))
+	words = append(words, "org.apache.spark.deploy.yarn.ApplicationMaster", "--class", quoteExactly(j.app.MainClass))
+	if j.app.Jar() != "" {
+		words = append(words, "--jar", quoteIfNeeded(j.app.Jar()))
 	}
-	if j.app.python != "" {
-		words = append(words, "--primary-py-file", quoteIfNeeded(j.linkName(j.app.python)))
+	if j.app.Language == launcher.Python {
+		words = append(words, "--primary-py-file", quoteIfNeeded(j.linkName(j.app.Resource)))
 	}
-	if j.app.r != "" {
-		words = append(words, "--primary-r-file", quoteIfNeeded(j.app.r), "--arg", quoteExactly(j.app.r))
+	if j.app.Language == launcher.R {
+		script := path.Base(uri.Resolve(j.Host.Dir, j.app.Resource).RawPath)
+		words = append(words, "--primary-r-file", quoteIfNeeded(script), "--arg", quoteExactly(script))
 	}
-	for _, arg := range j.app.args {
+	for _, arg := range j.app.Args {
 		words = append(words, "--arg", quoteExactly(arg))
 	}
 	const conf = workDir + "/" + confLink + "/"

@@ -32,7 +32,7 @@ type driver struct {
 }
 
 func (c *client) newDriver(id appID) (*driver, error) {
-	settings := c.settings()
+	settings := c.Settings()
 	d := &driver{
 		client: c, id: id, copied: map[string]int64{},
 		waits:     settings.Bool("spark.yarn.submit.waitAppCompletion", true),
@@ -97,6 +97,14 @@ func (d *driver) logLinks(ctx context.Context) (links [][2]string) {
 		links = append(links, [2]string{"Driver Logs (" + file + ")", fmt.Sprintf("%s/%s?start=-4096", page, file)})
 	}
 	return links
+}
+
+func (d *driver) Probe(ctx context.Context) (cluster.Status, error) {
+	latest, err := d.client.manager.report(ctx, d.id)
+	if notFound(err) {
+		latest, err = report{state: forgotten}, nil
+	}
+	return latest.status(d.id), err
 }
 
 func (d *driver) Kill(ctx context.Context) error {

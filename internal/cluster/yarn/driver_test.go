@@ -90,7 +90,7 @@ func TestLogsCopiesEachByteOnce(t *testing.T) {
 	})
 	var copied strings.Builder
 	for range 8 {
-		if err := d.Logs(t.Context(), &copied); err != nil {
+		if err := d.Logs(t.Context(), &copied, cluster.Status{Phase: cluster.Running}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -89,7 +89,7 @@ func (j *job) classPath() []string {
 	}
 	path = append(path, workDir, workDir+"/"+confLink)
 	if j.settings.Bool("spark.yarn.user.classpath.first", false) {
-		path = append(path, j.classPathEntry(j.app.jar, appJarLink))
+		path = append(path, j.classPathEntry(j.app.Jar(), appJarLink))
 		for _, jar := range j.settings.List(keyDistJars) {
 			path = append(path, j.classPathEntry(jar, ""))
 		}

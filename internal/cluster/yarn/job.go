@@ -2,11 +2,11 @@ package yarn
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
@@ -39,31 +39,10 @@ const (
 	cacheListFile  = "__spark_dist_cache__.properties"
 )
 
-// An application is the plan's arguments. What is not given is empty.
-type application struct {
-	jar, class, python, r string
-	args                  []string
-}
-
-func parseApplication(words []string) application {
-	var app application
-	options := map[string]*string{"--jar": &app.jar, "--class": &app.class, "--primary-py-file": &app.python, "--primary-r-file": &app.r}
-	for i := 0; i+1 < len(words); i++ {
-		if value, ok := options[words[i]]; ok {
-			i++
-			*value = words[i]
-		} else if words[i] == "--arg" {
-			i++
-			app.args = append(app.args, words[i])
-		}
-	}
-	return app
-}
-
 // A job is a submission in the making.
 type job struct {
 	*client
-	app application
+	app launcher.Application
 	// conf is what the driver will see. Each step adds what it has decided.
 	conf     map[string]string
 	settings *sparkconf.Reader
@@ -77,8 +56,8 @@ type job struct {
 	staging storage.Path
 }
 
-func (c *client) newJob(plan *launcher.Plan) (*job, error) {
-	j := &job{client: c, app: parseApplication(plan.Args), conf: maps.Clone(plan.Conf)}
+func (c *client) newJob(given cluster.Job) (*job, error) {
+	j := &job{client: c, app: given.Plan.App, conf: maps.Clone(given.Plan.Conf), cachesLibraries: given.LibCache}
 	// YARN distributes these, and the driver would do it a second time.
 	for _, key := range []string{"spark.jars", "spark.files", "spark.archives"} {
 		delete(j.conf, key)
@@ -89,11 +68,6 @@ func (c *client) newJob(plan *launcher.Plan) (*job, error) {
 		c.Log.Info(sparkLogger, "Kerberos credentials: principal = %s, keytab = %s", j.settings.String(keyPrincipal, ""), keytab)
 	}
 	var err error
-	if text, ok := c.Settings[settingLibCache]; ok {
-		if j.cachesLibraries, err = sparkconf.ParseBool(text); err != nil {
-			return nil, fmt.Errorf("spark.firesteel.%s: %w", settingLibCache, err)
-		}
-	}
 	if j.demand, err = j.readDemand(); err != nil {
 		return nil, err
 	}
@@ -120,7 +94,7 @@ func (j *job) completeNames() {
 
 // stagingBase is the user's own folder, under which everything is staged.
 func (c *client) stagingBase() storage.Path {
-	if dir, ok := c.settings().Lookup("spark.yarn.stagingDir"); ok {
+	if dir, ok := c.Settings().Lookup("spark.yarn.stagingDir"); ok {
 		return storage.ParsePath(dir).Join(c.user.Short)
 	}
 	return c.files.Home(c.files.Default())
@@ -177,12 +151,11 @@ func (j *job) prepare(ctx context.Context) (wire.Message, error) {
 
 // acl is "users groups": the administrators, the submitter and those that key names.
 func (j *job) acl(key string) string {
-	login, _ := j.Host.Account()
 	sparkUser, ok := j.Host.Vars["SPARK_USER"]
 	if !ok {
 		sparkUser = j.user.Short
 	}
-	users := slices.Concat(j.settings.List("spark.admin.acls"), []string{login, sparkUser}, j.settings.List(key))
+	users := slices.Concat(j.settings.List("spark.admin.acls"), []string{j.Properties.User(), sparkUser}, j.settings.List(key))
 	groups := slices.Concat(j.settings.List("spark.admin.acls.groups"), j.settings.List(key+".groups"))
 	list := func(names []string) string {
 		if slices.Contains(names, "*") {

@@ -126,7 +126,7 @@ func (s *stager) openCache(ctx context.Context) (storage.Path, error) {
 	// On a local disk, files belong to the account and not to the Hadoop user.
 	owner := s.user.Short
 	if cache.Scheme == "file" {
-		owner, _ = s.Host.Account()
+		owner = s.Properties.User()
 	}
 	info, err := s.files.Stat(ctx, cache)
 	if err == nil && (info.Owner != owner || info.Mode&0o077 != 0) {

@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 )
 
 const (
@@ -139,7 +141,7 @@ func readHeading(text *bufio.Reader) (length int64, err error) {
 	return 0, errors.New("the reply is not a log")
 }
 
-func (d *driver) Logs(ctx context.Context, w io.Writer) error {
+func (d *driver) Logs(ctx context.Context, w io.Writer, _ cluster.Status) error {
 	ctx, cancel := context.WithTimeout(ctx, copyPatience)
 	defer cancel()
 	files, err := d.logFiles(ctx)

@@ -15,6 +15,7 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/internal/storage"
+	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // A resource is a file that the NodeManager fetches into a container's folder.
@@ -185,10 +186,10 @@ func (m *manifest) addMatches(ctx context.Context, pattern storage.Path) error {
 func asURI(p storage.Path) uri.URI { return uri.New(p.Scheme, p.Authority, p.Path, false) }
 
 func (m *manifest) addJars() {
-	if isLocal(m.app.jar) {
-		m.conf["spark.yarn.user.jar"] = m.app.jar
-	} else if m.app.jar != "" {
-		m.add(m.app.jar, resource{link: appJarLink})
+	if isLocal(m.app.Jar()) {
+		m.conf["spark.yarn.user.jar"] = m.app.Jar()
+	} else if m.app.Jar() != "" {
+		m.add(m.app.Jar(), resource{link: appJarLink})
 	}
 	var links []string
 	for _, jar := range m.settings.List(keyDistJars) {
@@ -204,8 +205,8 @@ func (m *manifest) addJars() {
 }
 
 func (m *manifest) addPython() {
-	if m.app.python != "" {
-		m.add(m.app.python, resource{driverOnly: true})
+	if m.app.Language == launcher.Python {
+		m.add(m.app.Resource, resource{driverOnly: true})
 	}
 	for _, archive := range m.pySpark {
 		m.add(archive, resource{})

@@ -10,16 +10,12 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-func (c *client) Submit(ctx context.Context, plan *launcher.Plan) (cluster.Driver, error) {
+func (j *job) Submit(ctx context.Context) (_ cluster.Driver, err error) {
+	c := j.client
 	// A client that waits for hours should not hold on to the NameNode.
 	defer c.files.Close()
-	j, err := c.newJob(plan)
-	if err != nil {
-		return nil, err
-	}
 	// This is the last refusal, so it precedes every side effect.
 	stagingRoot := c.stagingBase().Join(".sparkStaging")
 	if err := c.files.CheckWrite(ctx, c.files.Qualify(stagingRoot)); err != nil {

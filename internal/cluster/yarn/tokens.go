@@ -20,7 +20,7 @@ func (c *client) tokenFileSystems() []storage.Path {
 	names := []string{c.hadoop.Get("yarn.nodemanager.remote-app-log-dir", "/tmp/logs")}
 	if c.providerEnabled("hadoopfs") {
 		names = append(names, "/", c.stagingBase().String())
-		names = append(names, c.settings().List("spark.kerberos.access.hadoopFileSystems")...)
+		names = append(names, c.Settings().List("spark.kerberos.access.hadoopFileSystems")...)
 	}
 	return c.roots(names)
 }
@@ -40,7 +40,7 @@ func (c *client) roots(names []string) []storage.Path {
 // credentials returns the user's own tokens and new ones for HDFS, encoded.
 func (c *client) credentials(ctx context.Context) ([]byte, error) {
 	credentials := c.user.Credentials
-	unrenewed := c.roots(c.settings().List("spark.yarn.kerberos.renewal.excludeHadoopFileSystems"))
+	unrenewed := c.roots(c.Settings().List("spark.yarn.kerberos.renewal.excludeHadoopFileSystems"))
 	for _, root := range c.tokenFileSystems() {
 		renewer := c.manager.principal(ctx)
 		if renewer == "" {
@@ -60,7 +60,7 @@ func (c *client) credentials(ctx context.Context) ([]byte, error) {
 
 // tokenConfPattern is nil unless spark.yarn.am.tokenConfRegex is set.
 func (c *client) tokenConfPattern() (*regexp.Regexp, error) {
-	pattern, ok := c.settings().Lookup("spark.yarn.am.tokenConfRegex")
+	pattern, ok := c.Settings().Lookup("spark.yarn.am.tokenConfRegex")
 	if !ok {
 		return nil, nil
 	}

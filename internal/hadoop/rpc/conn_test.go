@@ -15,6 +15,7 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
+	"github.com/firesteel-spark/firesteel/internal/java"
 )
 
 // peer is the server's side of a connection, for faults that a real one does not show.
@@ -54,7 +55,7 @@ func dial(t *testing.T, spark map[string]string, script func(peer)) *Conn {
 			conn.Close()
 		}
 	}()
-	conf, err := hadoop.Load(&env.Host{Dir: t.TempDir()}, spark)
+	conf, err := hadoop.Load(&env.Host{Dir: t.TempDir()}, java.Properties{"user.name": "alice"}, spark)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,11 +13,15 @@ const Mask = "*********(redacted)"
 const defaultPattern = "(?i)secret|password|token|access[.]?key"
 
 // A Redactor applies spark.redaction.regex.
-type Redactor struct{ pattern *regexp.Regexp }
+type Redactor struct {
+	pattern *regexp.Regexp
+	mu      sync.Mutex
+	secrets []string
+}
 
 // New returns the Redactor for a configuration. The pattern is in Java's
 // syntax; if Go cannot compile it, every value counts as a secret.
-func New(conf map[string]string) Redactor {
+func New(conf map[string]string) *Redactor {
 	text, ok := conf["spark.redaction.regex"]
 	if !ok {
 		text = defaultPattern
@@ -26,12 +30,12 @@ func New(conf map[string]string) Redactor {
 	if err != nil {
 		pattern = regexp.MustCompile("")
 	}
-	return Redactor{pattern}
+	return &Redactor{pattern: pattern}
 }
 
 // Value returns Mask if the key or the value matches, and else the value with
 // the password of any URL in it masked.
-func (r Redactor) Value(key, value string) string {
+func (r *Redactor) Value(key, value string) string {
 	if r.pattern.MatchString(key) || r.pattern.MatchString(value) {
 		return Mask
 	}
@@ -39,7 +43,7 @@ func (r Redactor) Value(key, value string) string {
 }
 
 // Map returns a redacted copy of settings.
-func (r Redactor) Map(settings map[string]string) map[string]string {
+func (r *Redactor) Map(settings map[string]string) map[string]string {
 	redacted := make(map[string]string, len(settings))
 	for key, value := range settings {
 		redacted[key] = r.Value(key, value)
@@ -49,7 +53,7 @@ func (r Redactor) Map(settings map[string]string) map[string]string {
 
 // Words returns a redacted copy of a command line. It masks the value in
 // key=value, and the word after an option with a secret's name.
-func (r Redactor) Words(words []string) []string {
+func (r *Redactor) Words(words []string) []string {
 	redacted := make([]string, len(words))
 	secretNext := false
 	for i, word := range words {
@@ -76,4 +80,23 @@ func URLs(text string) string {
 		return text
 	}
 	return urlPassword().ReplaceAllString(text, "${1}"+Mask+"@")
+}
+
+// Hide adds secrets that Text masks wherever they stand.
+func (r *Redactor) Hide(secrets ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.secrets = append(r.secrets, secrets...)
+}
+
+// Text masks the secrets in free text, such as a library's error.
+func (r *Redactor) Text(text string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, secret := range r.secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, Mask)
+		}
+	}
+	return URLs(text)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // A builder collects what the features add.
@@ -18,7 +19,7 @@ type builder struct {
 	Input
 	Submission
 	conf *sparkconf.Reader
-	app  application
+	app  launcher.Application
 	// prefix starts the name of most objects, and is unique to the submission.
 	prefix string
 
@@ -34,7 +35,7 @@ func newBuilder(in Input) *builder {
 	b := &builder{
 		Input:      in,
 		conf:       sparkconf.New(in.Plan.Conf, in.Host.Vars),
-		app:        parseApplication(in.Plan.Args),
+		app:        in.Plan.App,
 		properties: maps.Clone(in.Plan.Conf),
 	}
 	b.AppID, b.AppName = newAppID(), "spark"

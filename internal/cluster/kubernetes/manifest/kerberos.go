@@ -26,7 +26,7 @@ func (b *builder) kerberos() error {
 	}
 	if b.Kerberos {
 		// The renewer of the tokens that the driver will fetch.
-		b.properties["spark.hadoop.yarn.resourcemanager.principal"] = cmp.Or(b.app.proxyUser, b.User)
+		b.properties["spark.hadoop.yarn.resourcemanager.principal"] = cmp.Or(b.Plan.ProxyUser, b.User)
 	}
 	if err := b.krb5(); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 func (b *builder) resources() error {
@@ -39,7 +40,7 @@ func (b *builder) resources() error {
 func (b *builder) memory() (resource.Quantity, error) {
 	const sharedKey, driverKey = "spark.kubernetes.memoryOverheadFactor", "spark.driver.memoryOverheadFactor"
 	factor := 0.4
-	if b.app.language == java {
+	if b.app.Language == launcher.Java {
 		factor = 0.1
 	}
 	if factor = b.conf.Float(sharedKey, factor); !(factor >= 0) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // UploadPathKey names the folder that local dependencies are copied to.
@@ -38,7 +39,7 @@ func NeedsUpload(in Input) bool {
 			return true
 		}
 	}
-	return b.app.language == python && b.isLocal(b.app.resource)
+	return b.app.Language == launcher.Python && b.isLocal(b.app.Resource)
 }
 
 func (b *builder) isLocal(resource string) bool {

@@ -22,13 +22,13 @@ func (b *builder) variables() {
 }
 
 func (b *builder) sparkUser() string {
-	if b.app.proxyUser != "" && b.has(release.PodProxyUserFirst) {
-		return b.app.proxyUser
+	if b.Plan.ProxyUser != "" && b.has(release.PodProxyUserFirst) {
+		return b.Plan.ProxyUser
 	}
 	if user, ok := b.Host.Vars["SPARK_USER"]; ok {
 		return user
 	}
-	return cmp.Or(b.app.proxyUser, b.User)
+	return cmp.Or(b.Plan.ProxyUser, b.User)
 }
 
 // inOrderOfUse sorts variables by name, except that each follows those it

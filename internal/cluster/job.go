@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"strings"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
+	"github.com/firesteel-spark/firesteel/launcher"
+)
+
+// A Target is a cluster, and who is asking it. The engine works it out once,
+// and no client changes it.
+type Target struct {
+	Host *env.Host
+	// Master is the master URL.
+	Master string
+	// Conf is the plan's configuration, or for --status and --kill the merged
+	// settings. It has no spark.firesteel.* keys.
+	Conf map[string]string
+	// JVMOptions are those that the user gives stock's client, and Properties
+	// that client's system properties. They name the user and the home.
+	JVMOptions []args.Value
+	Properties java.Properties
+	// ProxyUser is the value of --proxy-user.
+	ProxyUser string
+	// Log masks secrets with Redactor. A client tells Redactor of each secret
+	// that it reads from anywhere but Conf and the environment.
+	Log      *sparklog.Logger
+	Redactor *redact.Redactor
+}
+
+// A Job is what to submit to a Target.
+type Job struct {
+	Plan *launcher.Plan
+	// Deadline is when --timeout ends the job, or zero.
+	Deadline time.Time
+	// LibCache is spark.firesteel.yarn.libCache.
+	LibCache bool
+}
+
+// Settings returns a reader of Conf.
+func (t Target) Settings() *sparkconf.Reader { return sparkconf.New(t.Conf, t.Host.Vars) }
+
+// inertOptions are the JVM options that change nothing about a submission. Any
+// other may: an agent, a trust store, a proxy, a Kerberos file.
+const inertOptions sparkconf.Patterns = `-Xm* -Xss* -Xshare* -Xlog* -XX:* -verbose* -server* -ea* --add-* --enable-*
+-Dspark.* -Dlog4j* -Dscala.* -Dderby.* -Dio.netty.* -Djava.io.tmpdir=* -Djava.awt.* -Djava.library.path=*
+-Djava.net.preferIPv4Stack=* -Dfile.encoding=UTF-8 -Duser.timezone=* -Djava.security.egd=*`
+
+// CheckJVM refuses what only spark-submit's own JVM could honour. honoured lists
+// the further options that the client acts on itself, or knows to be harmless.
+func (t Target) CheckJVM(honoured sparkconf.Patterns) error {
+	for _, option := range t.JVMOptions {
+		if !inertOptions.Match(option.Text) && !honoured.Match(option.Text) {
+			name, _, _ := strings.Cut(option.Text, "=")
+			return diag.Refuse("%s has the JVM option %s", option.Origin, name)
+		}
+	}
+	for key, value := range t.Conf {
+		if strings.Contains(value, "${system:") {
+			return diag.Refuse("%s refers to a property of the JVM", key)
+		}
+	}
+	return nil
+}
