@@ -48,7 +48,7 @@ func TestCheck(t *testing.T) {
 		{path: "gs://b/a", refusal: "gs:"},
 		{path: "/a", settings: "fs.defaultFS=viewfs://cluster", refusal: "viewfs:"},
 		{path: "hdfs://localhost:1/a", settings: "fs.hdfs.impl=my.FileSystem", refusal: "fs.hdfs.impl"},
-		{path: "/a", settings: "fs.permissions.umask-mode=u=rwx,g=,o=", refusal: "umask-mode"},
+		{path: "/a", settings: "fs.permissions.umask-mode=u=rwX", refusal: "umask-mode"},
 		{path: "hdfs://ns/a", settings: provider + "IPFailoverProxyProvider", refusal: "IPFailoverProxyProvider"},
 		{path: "hdfs://localhost:1/a", settings: kerberos + "hadoop.rpc.protection=integrity", refusal: "hadoop.rpc.protection"},
 		{path: "hdfs://localhost:1/a", settings: "hadoop.rpc.socket.factory.class.default=my.Socks", refusal: "my.Socks"},

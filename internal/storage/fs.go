@@ -1,21 +1,21 @@
-// Package storage reaches the file systems that a submission stages to: file:,
-// hdfs: and s3a:.
+// Package storage reaches the file systems that Hadoop's paths name. FS chooses
+// a store by a path's scheme and authority, from the table in kinds.go.
 package storage
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 )
 
 // Info describes a file or folder.
@@ -39,29 +39,14 @@ type CreateOptions struct {
 	Replication int
 }
 
-// store is one file system. Its paths are qualified, and its modes final.
-type store interface {
-	stat(ctx context.Context, p Path) (Info, error)
-	list(ctx context.Context, dir Path) ([]Info, error)
-	mkdirAll(ctx context.Context, dir Path, mode fs.FileMode) error
-	chmod(ctx context.Context, p Path, mode fs.FileMode) error
-	// create returns errNoParent, before it calls write, if the folder is missing.
-	create(ctx context.Context, p Path, options CreateOptions, write func(io.Writer) error) error
-	open(ctx context.Context, p Path) (io.ReadCloser, error)
-	rename(ctx context.Context, from, to Path) error
-	removeAll(ctx context.Context, p Path) (bool, error)
-	close()
-}
-
-var errNoParent = errors.New("no such folder")
-
-// cleanupTimeout bounds the removal of a file whose upload failed.
-const cleanupTimeout = 30 * time.Second
-
 // FS is every file system at once: a path's scheme and authority choose one,
 // which is connected when first used. It is safe for concurrent use. Errors
 // match fs.ErrNotExist, fs.ErrExist and fs.ErrPermission.
 type FS struct {
+	// Redactor is told of each secret that a store loads from a file or a
+	// server. Set it before the first call.
+	Redactor *redact.Redactor
+
 	host *env.Host
 	conf *hadoop.Conf
 	user *hadoop.User
@@ -72,7 +57,7 @@ type FS struct {
 
 // New has no side effect.
 func New(host *env.Host, conf *hadoop.Conf, user *hadoop.User) *FS {
-	return &FS{host: host, conf: conf, user: user, stores: map[Path]store{}}
+	return &FS{Redactor: &redact.Redactor{}, host: host, conf: conf, user: user, stores: map[Path]store{}}
 }
 
 // Check returns a *diag.NeedsJVM if only a JVM can reach p. It only reads local files.
@@ -94,42 +79,6 @@ func (f *FS) find(p Path) (store, Path, error) {
 	}
 	f.stores[p.root()] = s
 	return s, p, nil
-}
-
-func (f *FS) newStore(root Path) (store, error) {
-	if _, err := f.umask(); err != nil {
-		return nil, err
-	}
-	stock := map[string][]string{
-		"file": {"", "org.apache.hadoop.fs.LocalFileSystem", "org.apache.hadoop.fs.RawLocalFileSystem"},
-		"hdfs": {"", "org.apache.hadoop.hdfs.DistributedFileSystem"},
-		"s3a":  {"", "org.apache.hadoop.fs.s3a.S3AFileSystem"},
-	}[root.Scheme]
-	switch key := "fs." + root.Scheme + ".impl"; {
-	case stock == nil:
-		return nil, diag.Refuse("the file system %s: is not built in", root.Scheme)
-	case !slices.Contains(stock, f.conf.Get(key, "")):
-		return nil, diag.Refuse("%s is %s", key, f.conf.Get(key, ""))
-	case root.Scheme == "hdfs":
-		return newHDFS(f.conf, f.user, root)
-	case root.Scheme == "s3a":
-		return newS3(f.host, f.conf, f.user, root)
-	}
-	return newLocal(root)
-}
-
-func (f *FS) umask() (fs.FileMode, error) {
-	const key = "fs.permissions.umask-mode"
-	mask, err := strconv.ParseUint(f.conf.Get(key, "022"), 8, 9)
-	if err != nil {
-		return 0, diag.Refuse("%s is not an octal number", key)
-	}
-	return fs.FileMode(mask), nil
-}
-
-func (f *FS) masked(mode fs.FileMode) fs.FileMode {
-	mask, _ := f.umask() // No store is made with a bad one.
-	return mode &^ mask
 }
 
 // on runs an operation on the store of a path, and names both in its error.
@@ -198,6 +147,44 @@ func (f *FS) Open(ctx context.Context, p Path) (io.ReadCloser, error) {
 	return on(f, "open", p, func(s store, p Path) (io.ReadCloser, error) { return s.open(ctx, p) })
 }
 
+// OpenRange reads length bytes from offset on. They must all be in the file.
+func (f *FS) OpenRange(ctx context.Context, p Path, offset, length int64) (io.ReadCloser, error) {
+	return on(f, "open", p, func(s store, p Path) (io.ReadCloser, error) {
+		if ranges, ok := s.(rangeStore); ok {
+			return ranges.openRange(ctx, p, offset, length)
+		}
+		file, err := s.open(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := io.CopyN(io.Discard, file, offset); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		return readCloser{io.LimitReader(file, length), file}, nil
+	})
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+// ReadFile returns a file's content, or an error if it has more than limit bytes.
+func (f *FS) ReadFile(ctx context.Context, p Path, limit int64) ([]byte, error) {
+	return on(f, "read", p, func(s store, p Path) ([]byte, error) {
+		file, err := s.open(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		content, err := io.ReadAll(io.LimitReader(file, limit+1))
+		if int64(len(content)) > limit {
+			return nil, fmt.Errorf("it is larger than the limit of %d bytes", limit)
+		}
+		return content, err
+	})
+}
+
 // Rename moves a file in one step. It fails with fs.ErrExist rather than replace one.
 func (f *FS) Rename(ctx context.Context, from, to Path) error {
 	return f.do("rename", from, func(s store, from Path) error {
@@ -216,40 +203,6 @@ func (f *FS) RemoveAll(ctx context.Context, p Path) (bool, error) {
 		}
 		return s.removeAll(ctx, p)
 	})
-}
-
-// CheckWrite returns a *diag.NeedsJVM if new files under dir would be
-// erasure-coded or encrypted. It asks the server and changes nothing.
-func (f *FS) CheckWrite(ctx context.Context, dir Path) error {
-	s, dir, err := f.find(dir)
-	if h, ok := s.(*hdfsStore); ok {
-		return h.checkWrite(ctx, dir)
-	}
-	return err
-}
-
-// Tokens fetches one delegation token for each HDFS among the paths. Without Kerberos there are none.
-func (f *FS) Tokens(ctx context.Context, renewer string, paths ...Path) ([]hadoop.Token, error) {
-	if !f.user.Kerberos() {
-		return nil, nil
-	}
-	var tokens []hadoop.Token
-	var asked []store
-	for _, p := range paths {
-		err := f.do("get a delegation token for", p, func(s store, _ Path) error {
-			h, ok := s.(*hdfsStore)
-			if !ok || slices.Contains(asked, s) {
-				return nil
-			}
-			token, err := h.token(ctx, renewer)
-			tokens, asked = append(tokens, token), append(asked, s)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return tokens, nil
 }
 
 // Close closes the connections. A later call connects again.

@@ -21,7 +21,7 @@ type localStore struct {
 	owners sync.Map
 }
 
-func newLocal(root Path) (store, error) {
+func newLocal(_ *FS, root Path) (store, error) {
 	if root.Authority != "" {
 		return nil, fmt.Errorf("a file: URI cannot name the host %s: write file:///%[1]s for a folder", root.Authority)
 	}
@@ -128,6 +128,14 @@ func (*localStore) open(_ context.Context, p Path) (io.ReadCloser, error) {
 		return nil, missing(err)
 	}
 	return file, nil
+}
+
+func (*localStore) openRange(_ context.Context, p Path, offset, length int64) (io.ReadCloser, error) {
+	file, err := os.Open(p.Path)
+	if err != nil {
+		return nil, missing(err)
+	}
+	return readCloser{io.NewSectionReader(file, offset, length), file}, nil
 }
 
 // rename links first, since only that refuses to replace a file on every system.
