@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 
 // findHome looks around the program, as stock does. Firesteel may be installed
 // anywhere, so it then looks where the stock spark-submit on PATH would.
-func (h *Host) findHome(p Process) string {
+func (h *Host) findHome(ctx context.Context, p Process) string {
 	if home := h.homeOf(p.Program); home != "" || p.NoSearch {
 		return home
 	}
@@ -26,7 +25,7 @@ func (h *Host) findHome(p Process) string {
 			return home
 		}
 	}
-	return h.pipHome()
+	return h.pipHome(ctx)
 }
 
 // homeOf returns the Spark home whose bin holds the program, or a link's target.
@@ -59,8 +58,8 @@ func (h *Host) Python() string {
 }
 
 // pipHome asks Python where the pyspark package is, without importing it.
-func (h *Host) pipHome() string {
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+func (h *Host) pipHome(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	// The driver's "Python" may be Jupyter, which cannot answer.
 	for _, name := range []string{h.Python(), cmp.Or(h.Vars["PYSPARK_PYTHON"], "python3")} {
@@ -69,9 +68,8 @@ func (h *Host) pipHome() string {
 			continue
 		}
 		// An empty entry in sys.path would let the working directory supply modules.
-		cmd := exec.CommandContext(ctx, python, "-c",
+		cmd := h.command(ctx, python, "-c",
 			"import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u; s = u.find_spec('pyspark'); print(s and s.origin)")
-		cmd.Dir, cmd.Env = h.Dir, h.Vars.List()
 		out, err := cmd.Output()
 		if err != nil {
 			continue

@@ -2,6 +2,7 @@ package env
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -30,21 +31,28 @@ type Process struct {
 
 // Load finds Spark and runs its spark-env.sh. It is no error if there is no
 // Spark: Home and Version are then empty.
-func Load(p Process) (*Host, error) {
+func Load(p Process) (*Host, error) { return LoadContext(context.Background(), p) }
+
+// LoadContext is Load with a context. When that ends, spark-env.sh or the Python
+// that is being asked for Spark is killed with its children, and the error wraps
+// the context's cause.
+func LoadContext(ctx context.Context, p Process) (*Host, error) {
 	h := &Host{Vars: ParseVars(p.Environ)}
 	if err := h.enter(p.Dir); err != nil {
 		return nil, err
 	}
 	if h.Vars["SPARK_HOME"] == "" {
-		if home := h.findHome(p); home != "" {
+		if home := h.findHome(ctx, p); home != "" {
 			h.Vars["SPARK_HOME"] = home
+		} else if ctx.Err() != nil {
+			return nil, fmt.Errorf("looking for Spark: %w", context.Cause(ctx))
 		}
 	}
 	h.readDirs()
 	if h.Vars["SPARK_ENV_LOADED"] == "" && h.ConfDir != "" {
 		h.Vars["SPARK_ENV_LOADED"], h.Vars["SPARK_CONF_DIR"] = "1", h.ConfDir
 		if script := h.Abs(h.ConfDir + "/spark-env.sh"); fileutil.IsRegular(script) {
-			if err := h.source(script, p); err != nil {
+			if err := h.source(ctx, script, p); err != nil {
 				return nil, err
 			}
 			h.readDirs()

@@ -1,10 +1,13 @@
 package env_test
 
 import (
+	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
@@ -75,5 +78,36 @@ func TestSparkEnv(t *testing.T) {
 	_, err := load("exit 3")
 	if exit, ok := errors.AsType[*env.ScriptExit](err); !ok || exit.Status != 3 {
 		t.Errorf("exit 3 gives %v", err)
+	}
+}
+
+// TestContextEndsWhatHangs has each program start a child, which opens a FIFO.
+// The end of that FIFO shows that the child has died.
+func TestContextEndsWhatHangs(t *testing.T) {
+	const hang = "#!/bin/sh\n(sleep 600 >fifo; true)\ntrue\n"
+	for _, name := range []string{"conf/spark-env.sh", "python3"} {
+		dir := t.TempDir()
+		lab.WriteFile(t, dir+"/"+name, hang)
+		if err := errors.Join(os.Chmod(dir+"/"+name, 0o755), syscall.Mkfifo(dir+"/fifo", 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithCancelCause(t.Context())
+		cause, childEnded := errors.New("the deadline"), make(chan error)
+		go func() {
+			fifo, err := os.Open(dir + "/fifo")
+			cancel(cause)
+			if err == nil {
+				defer fifo.Close()
+				_, err = io.ReadAll(fifo)
+			}
+			childEnded <- err
+		}()
+		environ := []string{"PATH=" + dir + ":/usr/bin:/bin", "SPARK_CONF_DIR=conf"}
+		if _, err := env.LoadContext(ctx, env.Process{Environ: environ, Dir: dir, NoSearch: name != "python3"}); !errors.Is(err, cause) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		if err := <-childEnded; err != nil {
+			t.Error(err)
+		}
 	}
 }

@@ -1,6 +1,8 @@
 package env
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -37,7 +39,7 @@ set +aeu
 { _limits; printf '%s\0' "$PWD"; exec /usr/bin/env -0; } >&3
 `
 
-func (h *Host) source(script string, p Process) error {
+func (h *Host) source(ctx context.Context, script string, p Process) error {
 	bash, err := h.Bash()
 	if err != nil {
 		return fmt.Errorf("%s needs bash: %w", script, err)
@@ -47,13 +49,12 @@ func (h *Host) source(script string, p Process) error {
 		return err
 	}
 	defer report.Close()
-	cmd := exec.Command(bash, "--norc", "-c", sourceScript, h.Home+"/bin/spark-class", script)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = h.Dir, h.Vars.List(), p.Stdout, p.Stderr
-	cmd.ExtraFiles, cmd.WaitDelay = []*os.File{reportEnd}, time.Second
+	cmd := h.command(ctx, bash, "--norc", "-c", sourceScript, h.Home+"/bin/spark-class", script)
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = p.Stdout, p.Stderr, []*os.File{reportEnd}
 	err = cmd.Start()
 	reportEnd.Close()
 	if err != nil {
-		return fmt.Errorf("%s: %w", script, err)
+		return fmt.Errorf("%s: %w", script, cmp.Or(context.Cause(ctx), err))
 	}
 	fields := make(chan []string, 1)
 	go func() {
@@ -61,7 +62,7 @@ func (h *Host) source(script string, p Process) error {
 		fields <- strings.Split(string(out), "\x00")
 	}()
 	if err := cmd.Wait(); cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
-		return fmt.Errorf("%s: %w", script, err)
+		return fmt.Errorf("%s: %w", script, cmp.Or(context.Cause(ctx), err))
 	}
 	// What bash wrote is in the pipe by now, but a background job may hold a copy of it.
 	_ = report.SetReadDeadline(time.Now().Add(time.Second))

@@ -2,31 +2,28 @@
 package fileutil
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// MaxTextSize is the largest file that ReadText accepts.
+// MaxTextSize is the largest file that ReadFile and ReadText accept.
 const MaxTextSize = 16 << 20
 
 // ReadText returns the text of a file in UTF-8, or in what its byte-order mark
 // names. Recoded is true if the text differs from the file's bytes.
 func ReadText(path string) (text string, recoded bool, err error) {
-	f, err := os.Open(path)
+	return ReadTextContext(context.Background(), path)
+}
+
+// ReadTextContext is ReadText for a file that may keep its reader waiting. See ReadFile.
+func ReadTextContext(ctx context.Context, path string) (text string, recoded bool, err error) {
+	raw, err := ReadFile(ctx, path)
 	if err != nil {
 		return "", false, err
-	}
-	defer f.Close()
-	raw, err := io.ReadAll(io.LimitReader(f, MaxTextSize+1))
-	if err != nil {
-		return "", false, err
-	}
-	if len(raw) > MaxTextSize {
-		return "", false, fmt.Errorf("%s: larger than the limit of %d MiB", path, MaxTextSize>>20)
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
 	if err != nil {

@@ -21,6 +21,8 @@ var (
 	CoresMaxOnKubernetes = until("3.5.1")
 	// DriverPodListsItsJar adds the application to spark.jars again inside a driver pod.
 	DriverPodListsItsJar = until("4.0.0")
+	// MinMemoryOverhead reads spark.{driver,executor}.minMemoryOverhead.
+	MinMemoryOverhead = since("4.0.0")
 )
 
 // The launch scripts and the java command.
