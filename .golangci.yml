@@ -19,6 +19,9 @@ linters:
     rules:
       - linters: [revive]
         text: "^error-strings"
+      # These names are deprecated for other modules only.
+      - linters: [staticcheck]
+        text: "^SA1019: .*only for Firesteel's own use"
     presets:
       - std-error-handling
 formatters:

@@ -52,7 +52,8 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
 			e.Vars = append(e.Vars, "SPARK_HOME="+e.WorkDir+"/spark", "JAVA_HOME="+e.WorkDir+"/jdk", "HOME="+e.WorkDir+"/home",
-				"KUBECONFIG="+e.WorkDir+"/kubeconfig", "DEFAULT_ARTIFACT_REPOSITORY=http://127.0.0.1:1/", "AWS_EC2_METADATA_DISABLED=true", "CR=\r")
+				"KUBECONFIG="+e.WorkDir+"/kubeconfig", "DEFAULT_ARTIFACT_REPOSITORY=http://127.0.0.1:1/", "CR=\r", "AWS_EC2_METADATA_DISABLED=true",
+				"AWS_EC2_METADATA_SERVICE_ENDPOINT=http://127.0.0.1:1", "AWS_ENDPOINT_URL_STS=http://127.0.0.1:1", "GCE_METADATA_HOST=127.0.0.1:1")
 			if err := writeFiles(e.WorkDir, map[string]string{"jdk/release": `JAVA_VERSION="17.0.1"`, "jdk/bin/.keep": ""}); err != nil {
 				return err
 			}

@@ -21,16 +21,19 @@ func Vars(t testing.TB, home string) env.Vars {
 	dir := t.TempDir()
 	const nowhere = "http://127.0.0.1:1/"
 	vars := env.Vars{
-		"PATH":                        os.Getenv("PATH"),
-		"LANG":                        "C.UTF-8",
-		"HOME":                        dir,
-		"SPARK_HOME":                  home,
-		"SPARK_CONF_DIR":              t.TempDir(),
-		"SPARK_LOCAL_IP":              "127.0.0.1",
-		"SPARK_LOCAL_HOSTNAME":        "localhost",
-		"KUBECONFIG":                  filepath.Join(dir, "kubeconfig"),
-		"DEFAULT_ARTIFACT_REPOSITORY": nowhere,
-		"AWS_EC2_METADATA_DISABLED":   "true",
+		"PATH":                              os.Getenv("PATH"),
+		"LANG":                              "C.UTF-8",
+		"HOME":                              dir,
+		"SPARK_HOME":                        home,
+		"SPARK_CONF_DIR":                    t.TempDir(),
+		"SPARK_LOCAL_IP":                    "127.0.0.1",
+		"SPARK_LOCAL_HOSTNAME":              "localhost",
+		"KUBECONFIG":                        filepath.Join(dir, "kubeconfig"),
+		"DEFAULT_ARTIFACT_REPOSITORY":       nowhere,
+		"AWS_EC2_METADATA_DISABLED":         "true",
+		"AWS_EC2_METADATA_SERVICE_ENDPOINT": "http://127.0.0.1:1",
+		"AWS_ENDPOINT_URL_STS":              "http://127.0.0.1:1",
+		"GCE_METADATA_HOST":                 "127.0.0.1:1",
 	}
 	if javaHome := os.Getenv("JAVA_HOME"); javaHome != "" {
 		vars["JAVA_HOME"] = javaHome
