@@ -1,13 +1,13 @@
 package lab
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"encoding/xml"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -17,116 +17,160 @@ import (
 // HadoopOptions choose the servers of a cluster. The zero value is a NameNode,
 // a DataNode, a ResourceManager and a NodeManager with simple authentication.
 type HadoopOptions struct {
-	// Kerberos starts a KDC too, and makes every server ask for tickets.
+	// Kerberos makes every server ask for tickets, of a KDC of their own unless KDC is set.
 	Kerberos bool
+	KDC      *KDC
+	// Protection is "integrity" or "privacy", for RPC and blocks under Kerberos.
+	Protection string
+	// SPNEGO makes the web ports ask for tickets too.
+	SPNEGO bool
 	// Standby makes HDFS the nameservice "lab", whose first NameNode is a standby.
 	Standby bool
+	// StandbyManager makes two ResourceManagers that recover applications. The first is a standby.
+	StandbyManager bool
+	// DataNodes is their number, and 1 by default.
+	DataNodes int
 	// Zones adds the HDFS folders /erasure-coded and /encrypted.
 	Zones bool
+	// LogAggregation moves the logs of an application that has ended to /app-logs.
+	LogAggregation bool
 	// NoYARN leaves HDFS alone, and NoNodeManager a YARN that starts nothing.
 	NoYARN, NoNodeManager bool
+	// NoHDFS leaves YARN alone, with the local file system as the default.
+	NoHDFS bool
 	// Site overrides properties, for servers and clients alike.
 	Site map[string]string
 }
 
-// Hadoop is a real cluster on loopback. Anyone may write under /user and /tmp.
-// YARN has the queues "default" and "parked", which accepts applications and
-// never starts them; the node label "ssd"; the resources yarn.io/gpu,
-// yarn.io/fpga and "licence"; and priorities up to 10.
+// Hadoop is a real cluster on loopback, with permissions and ACLs on. Its
+// administrators are "hadoop" and the account that runs the tests, and "gateway"
+// may act for anybody. Anyone may write under /user and /tmp.
+// YARN has the queues "default" and "parked", which accepts
+// applications and never starts them; the node label "ssd"; the resources
+// yarn.io/gpu, yarn.io/fpga and "licence"; and priorities up to 10.
 type Hadoop struct {
 	// ConfDir is a HADOOP_CONF_DIR that holds Site.
 	ConfDir string
 	Site    map[string]string
 	// FS is fs.defaultFS, and NameNode the active one's host:port.
 	FS, NameNode string
-	// ResourceManager is the host:port of its RPC.
+	// ResourceManager is the host:port of the active one's RPC.
 	ResourceManager string
-	// ResourceManagerWeb and NodeManagerWeb are URLs without a path. With
-	// Kerberos the NodeManager serves no logs, for lack of Hadoop's native library.
+	// ResourceManagerWeb and NodeManagerWeb are URLs without a path.
 	ResourceManagerWeb, NodeManagerWeb string
 	// LogDir holds APPLICATION/CONTAINER/stdout and stderr.
 	LogDir string
 	// KDC is nil without Kerberos.
-	KDC     *KDC
-	Process *Process
+	KDC *KDC
+
+	// Daemons that were not asked for are missing.
+	NameNodes, DataNodes, ResourceManagers []*Daemon
+	NodeManager                            *Daemon
+
+	dir, java, launcher, jars string
 }
 
 // StartHadoop starts a cluster, which stops when the test ends.
 func StartHadoop(t testing.TB, options HadoopOptions) *Hadoop {
 	t.Helper()
-	java := Need(t, "java", "install a JDK, release 17")
-	jars := hadoopJars(t)
-	servers := Jar(t, jars, filepath.Join(Root(), "internal/lab/hadoopd/Cluster.java"))
-
-	dir := t.TempDir()
-	h := &Hadoop{Site: map[string]string{}}
-	h.configureHDFS(t, dir, options)
-	h.configureYARN(t, dir, java)
-	if options.Kerberos {
-		h.KDC = StartKDC(t)
-		h.configureKerberos(t)
-	}
-	maps.Copy(h.Site, options.Site)
-	h.ConfDir = h.Conf(t, nil)
-
-	args := append(slices.Clone(QuickJVM), "-Xmx700m", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
-		"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djava.net.preferIPv4Stack=true", "-Djava.io.tmpdir="+dir,
-		"-Dlog4j.configuration=file:"+WriteFile(t, filepath.Join(dir, "log4j.properties"), serverLogging))
-	if h.KDC != nil {
-		args = append(args, "-Djava.security.krb5.conf="+h.KDC.Conf)
-	}
-	args = append(args, "-cp", h.ConfDir+":"+servers+":"+jars, "Cluster")
-	cmd := Command(Vars(t, ""), java, append(args, options.parts()...)...)
-	cmd.Dir = dir
-	stdin, err := cmd.StdinPipe()
+	h := &Hadoop{java: Need(t, "java", "install a JDK, release 17"), jars: mavenJars(t, "internal/lab/hadoopd/pom.xml"), dir: t.TempDir()}
+	sources, err := filepath.Glob(filepath.Join(Root(), "internal/lab/hadoopd/*.java"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	h.Process = Start(t, cmd)
-	h.Process.Await("cluster is up")
-	t.Cleanup(func() {
-		stdin.Close()
-		h.Process.Wait()
-	})
+	h.launcher = Jar(t, h.jars, sources...)
+	h.configure(t, options)
+
+	for i, d := range h.NameNodes {
+		h.startDaemon(t, d, "namenode", h.nameNodeSite(i))
+	}
+	for i, d := range h.ResourceManagers {
+		h.startDaemon(t, d, "resourcemanager", h.managerSite(i))
+	}
+	for i, d := range h.DataNodes {
+		h.startDaemon(t, d, "datanode", h.dataNodeSite(i))
+	}
+	if h.NodeManager != nil {
+		h.startDaemon(t, h.NodeManager, "nodemanager", map[string]string{})
+	}
+	if !options.NoHDFS {
+		h.setUpHDFS(t, options)
+	}
+	if !options.NoYARN {
+		h.setUpYARN(t)
+	}
 	return h
 }
 
-const serverLogging = `log4j.rootLogger=WARN,console
-log4j.appender.console=org.apache.log4j.ConsoleAppender
-log4j.appender.console.layout=org.apache.log4j.PatternLayout
-log4j.appender.console.layout.ConversionPattern=%d{HH:mm:ss.SSS} %p %c{1}: %m%n
-`
-
-func (o HadoopOptions) parts() []string {
-	var parts []string
-	for part, wanted := range map[string]bool{
-		"standby":         o.Standby,
-		"zones":           o.Zones,
-		"resourcemanager": !o.NoYARN,
-		"nodemanager":     !o.NoYARN && !o.NoNodeManager,
-	} {
-		if wanted {
-			parts = append(parts, part)
-		}
+func (h *Hadoop) setUpHDFS(t testing.TB, options HadoopOptions) {
+	t.Helper()
+	for _, d := range slices.Concat(h.NameNodes, h.DataNodes) {
+		d.Await(daemonUp)
 	}
-	return parts
+	active := h.NameNodes[len(h.NameNodes)-1]
+	if options.Standby {
+		h.activateNameNode(t, 1)
+	}
+	active.Tool(t, "Setup", "await-datanodes", strconv.Itoa(cmp.Or(options.DataNodes, 1)))
+	active.Tool(t, "Setup", "folders")
+	if options.Zones {
+		active.Tool(t, "Setup", "zones")
+	}
 }
 
-// hadoopJars returns the class path of the servers.
-func hadoopJars(t testing.TB) string {
+func (h *Hadoop) setUpYARN(t testing.TB) {
 	t.Helper()
-	mvn := Need(t, "mvn", "install Apache Maven")
-	pom := filepath.Join(Root(), "internal/lab/hadoopd/pom.xml")
-	sum := sha256.Sum256([]byte(ReadFile(t, pom)))
-	dir := Tool(t, fmt.Sprintf("hadoop-%x", sum[:4]), func(dir string) error {
-		return Exec(mvn, "-q", "-B", "-f", WriteFile(t, filepath.Join(dir, "pom.xml"), ReadFile(t, pom)),
-			"org.apache.maven.plugins:maven-dependency-plugin:2.8:copy-dependencies", "-DoutputDirectory="+dir)
-	})
-	jars, err := filepath.Glob(filepath.Join(dir, "*.jar"))
-	if err != nil {
-		t.Fatal(err)
+	for _, d := range h.ResourceManagers {
+		d.Await(daemonUp)
 	}
-	return strings.Join(jars, ":")
+	active := h.ResourceManagers[len(h.ResourceManagers)-1]
+	if len(h.ResourceManagers) > 1 {
+		h.activateManager(t, 1)
+	}
+	active.Tool(t, "Setup", "labels")
+	if h.NodeManager != nil {
+		h.NodeManager.Await(daemonUp)
+		active.Tool(t, "Setup", "await-nodemanager")
+	}
+}
+
+func indexOf(daemons []*Daemon, address string) int {
+	return slices.IndexFunc(daemons, func(d *Daemon) bool { return d.Address == address })
+}
+
+// FailOverHDFS kills the active NameNode, and makes the other one active.
+func (h *Hadoop) FailOverHDFS(t testing.TB) {
+	t.Helper()
+	active := indexOf(h.NameNodes, h.NameNode)
+	h.NameNodes[active].Kill()
+	h.activateNameNode(t, 1-active)
+}
+
+func (h *Hadoop) activateNameNode(t testing.TB, i int) {
+	t.Helper()
+	h.NameNodes[i].Tool(t, "org.apache.hadoop.hdfs.tools.DFSHAAdmin", "-transitionToActive", "--forceactive", memberID("nn", i))
+	h.NameNode = h.NameNodes[i].Address
+}
+
+// FailOverYARN kills the active ResourceManager, and makes the other one active.
+func (h *Hadoop) FailOverYARN(t testing.TB) {
+	t.Helper()
+	active := indexOf(h.ResourceManagers, h.ResourceManager)
+	h.ResourceManagers[active].Kill()
+	h.activateManager(t, 1-active)
+}
+
+func (h *Hadoop) activateManager(t testing.TB, i int) {
+	t.Helper()
+	d := h.ResourceManagers[i]
+	d.Tool(t, "org.apache.hadoop.yarn.client.cli.RMAdminCLI", "-transitionToActive", "--forceactive", memberID("rm", i))
+	h.ResourceManager, h.ResourceManagerWeb = d.Address, d.Web
+}
+
+// Shell runs `hdfs dfs` as the superuser, and returns its stdout.
+func (h *Hadoop) Shell(t testing.TB, args ...string) string {
+	t.Helper()
+	return h.NameNodes[indexOf(h.NameNodes, h.NameNode)].Tool(t, "org.apache.hadoop.fs.FsShell", args...)
 }
 
 // Vars returns the environment of a client of this cluster. With Kerberos it
@@ -187,6 +231,10 @@ func siteFile(key string) string {
 		return "yarn-site.xml"
 	case strings.HasPrefix(key, "dfs."):
 		return "hdfs-site.xml"
+	case strings.HasPrefix(key, "hive."):
+		return "hive-site.xml"
+	case strings.HasPrefix(key, "ssl.client."):
+		return "ssl-client.xml"
 	default:
 		return "core-site.xml"
 	}
