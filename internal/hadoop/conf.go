@@ -143,8 +143,3 @@ func (c *Conf) Duration(key string, fallback, unit time.Duration) (time.Duration
 func (c *Conf) Invalid(key, want string) error {
 	return fmt.Errorf("%s is %q (%s), not %s", key, c.Get(key, ""), c.properties[currentName(key)].source, want)
 }
-
-// Secure reports whether the cluster uses Kerberos.
-func (c *Conf) Secure() bool {
-	return !strings.EqualFold(c.Get("hadoop.security.authentication", "simple"), "simple")
-}

@@ -2,10 +2,14 @@ package hadoop
 
 import (
 	"bytes"
+	"context"
+	"encoding/base64"
 	"errors"
 	"maps"
 	"math/bits"
+	"net"
 	"slices"
+	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
@@ -16,9 +20,35 @@ type Token struct {
 	Kind, Service        string
 }
 
+// The fields of TokenProto, CredentialsProto and CredentialsKVProto.
+const (
+	tokenIdentifier, tokenPassword, tokenKind, tokenService = 1, 2, 3, 4
+	credentialsTokens, credentialsSecrets                   = 1, 2
+	entryAlias, entryToken, entrySecret                     = 1, 2, 3
+)
+
 // TokenOf reads a TokenProto.
 func TokenOf(message wire.Fields) Token {
-	return Token{message.Bytes(1), message.Bytes(2), message.Text(3), message.Text(4)}
+	return Token{message.Bytes(tokenIdentifier), message.Bytes(tokenPassword), message.Text(tokenKind), message.Text(tokenService)}
+}
+
+// ParseToken reads a token's text form, which is URL-safe base64.
+func ParseToken(text string) (Token, error) {
+	content, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(text, "="))
+	r := &writableReader{rest: content, broken: err != nil}
+	if token := r.token(); !r.broken {
+		return token, nil
+	}
+	return Token{}, errors.New("not a Hadoop delegation token")
+}
+
+// TokenService returns the service of a token for the server at host:port.
+func TokenService(ctx context.Context, conf *Conf, address string) (string, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err == nil && conf.Bool("hadoop.security.token.service.use_ip", true) {
+		host, err = HostAddress(ctx, host)
+	}
+	return strings.ToLower(host) + ":" + port, err
 }
 
 // Credentials are tokens and secret keys by alias. The zero value is empty.
@@ -29,12 +59,42 @@ type Credentials struct {
 
 // With returns a copy that also holds the tokens, each under its service.
 func (c Credentials) With(tokens ...Token) Credentials {
-	all := map[string]Token{}
-	maps.Copy(all, c.Tokens)
 	for _, token := range tokens {
-		all[token.Service] = token
+		c = c.WithAlias(token.Service, token)
 	}
-	return Credentials{all, c.Secrets}
+	return c
+}
+
+// WithAlias returns a copy that also holds a token, under an alias.
+func (c Credentials) WithAlias(alias string, token Token) Credentials {
+	return c.Merge(Credentials{Tokens: map[string]Token{alias: token}})
+}
+
+// WithSecret returns a copy that also holds a secret key.
+func (c Credentials) WithSecret(alias string, secret []byte) Credentials {
+	return c.Merge(Credentials{Secrets: map[string][]byte{alias: secret}})
+}
+
+// Merge returns what both hold. Of two entries with one alias, other's is kept.
+func (c Credentials) Merge(other Credentials) Credentials {
+	merged := Credentials{map[string]Token{}, map[string][]byte{}}
+	for _, source := range []Credentials{c, other} {
+		maps.Copy(merged.Tokens, source.Tokens)
+		maps.Copy(merged.Secrets, source.Secrets)
+	}
+	return merged
+}
+
+// Find returns a token of a kind for a service. The service of a
+// ResourceManager's token lists the addresses of all of them.
+func (c Credentials) Find(kind, service string) (Token, bool) {
+	for _, alias := range slices.Sorted(maps.Keys(c.Tokens)) {
+		token := c.Tokens[alias]
+		if token.Kind == kind && (token.Service == service || slices.Contains(strings.Split(token.Service, ","), service)) {
+			return token, true
+		}
+	}
+	return Token{}, false
 }
 
 // A token file starts with its magic and then one of two formats.
@@ -67,11 +127,11 @@ func ParseCredentials(content []byte) (Credentials, error) {
 	if rest, ok := bytes.CutPrefix(content, []byte(protobufTokens)); ok {
 		message, _, whole := wire.CutDelimited(rest)
 		fields := wire.Parse(message)
-		for _, entry := range fields.Messages(1) {
-			c.Tokens[entry.Text(1)] = TokenOf(entry.Message(2))
+		for _, entry := range fields.Messages(credentialsTokens) {
+			c.Tokens[entry.Text(entryAlias)] = TokenOf(entry.Message(entryToken))
 		}
-		for _, entry := range fields.Messages(2) {
-			c.Secrets[entry.Text(1)] = entry.Bytes(3)
+		for _, entry := range fields.Messages(credentialsSecrets) {
+			c.Secrets[entry.Text(entryAlias)] = entry.Bytes(entrySecret)
 		}
 		if !whole || fields.Err() != nil {
 			return Credentials{}, errNotTokens
@@ -82,7 +142,7 @@ func ParseCredentials(content []byte) (Credentials, error) {
 	r := &writableReader{rest: rest, broken: !ok}
 	for n := r.vInt(); n > 0 && !r.broken; n-- {
 		alias := string(r.text())
-		c.Tokens[alias] = Token{r.text(), r.text(), string(r.text()), string(r.text())}
+		c.Tokens[alias] = r.token()
 	}
 	for n := r.vInt(); n > 0 && !r.broken; n-- {
 		alias := string(r.text())
@@ -144,3 +204,7 @@ func (r *writableReader) vInt() int {
 }
 
 func (r *writableReader) text() []byte { return r.take(r.vInt()) }
+
+func (r *writableReader) token() Token {
+	return Token{r.text(), r.text(), string(r.text()), string(r.text())}
+}

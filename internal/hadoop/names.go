@@ -17,6 +17,8 @@ import (
 
 const rulesKey = "hadoop.security.auth_to_local"
 
+// ruleSyntax matches one rule. The grammar is Hadoop's, which took it from MIT
+// Kerberos: DEFAULT, or RULE:[components:format](match)s/from/to/g/L.
 var ruleSyntax = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*(?:DEFAULT|RULE:\[(\d+):([^\]]*)\](?:\(([^)]*)\))?(?:s/([^/]*)/([^/]*)/(g)?)?)/?(L)?`)
 })

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"runtime"
 	"strconv"
@@ -24,102 +23,153 @@ type User struct {
 	Name string
 	// Short is Name after the auth_to_local rules.
 	Short string
+	// Real is who has logged in, if that one acts on this user's behalf, and else nil.
+	Real *User
 	// Credentials are the tokens that the user starts with.
 	Credentials Credentials
 
+	krb5  *kerberos.Config
 	login *kerberos.Login
 	// noTicket is why Kerberos has no login. As with stock, that only matters
 	// once a server asks for one.
 	noTicket error
+	hide     func(...string)
 }
 
-// NewUser finds the user. It only reads local files: the KDC is first asked
-// when a connection is made. Without a keytab, Kerberos uses the ticket cache.
+// Identity is what Spark's settings say about the user.
+type Identity struct {
+	// Without a Principal and a Keytab, Kerberos uses the ticket cache.
+	Principal, Keytab string
+	// ProxyUser is the value of --proxy-user.
+	ProxyUser string
+	// Hide, if it is not nil, is told of each secret that is read for the user.
+	Hide func(secrets ...string)
+}
+
+// NewUser is LogIn without a proxy user.
 func NewUser(host *env.Host, conf *Conf, principal, keytab string) (*User, error) {
-	if err := checkIdentity(conf); err != nil {
+	return LogIn(host, conf, Identity{Principal: principal, Keytab: keytab})
+}
+
+// LogIn finds the user. It only reads local files: the KDC is first asked when
+// a connection is made.
+func LogIn(host *env.Host, conf *Conf, id Identity) (*User, error) {
+	if err := conf.checkSecurity(); err != nil {
 		return nil, err
 	}
-	u := &User{Name: conf.system["user.name"]}
-	err := u.readTokens(host, conf)
-	if err != nil {
-		return nil, err
-	}
-	defaultRealm := ""
+	u := &User{Name: conf.system["user.name"], hide: id.Hide}
+	var err error
 	if conf.Secure() {
-		if defaultRealm, err = u.logIn(host, conf, principal, keytab); err != nil {
-			return nil, err
-		}
+		err = u.logInToKerberos(host, conf, id)
 	} else {
 		u.Name = cmp.Or(host.Vars["HADOOP_USER_NAME"], conf.system["HADOOP_USER_NAME"], u.Name)
 	}
-	if u.Short, err = ShortName(conf, u.Name, defaultRealm); err != nil {
+	if err == nil {
+		u.Short, err = u.shortName(conf, u.Name)
+	}
+	// Spark's login from a keytab replaces the user that the environment describes.
+	if err == nil && !(conf.Secure() && id.hasKeytab()) {
+		u, err = u.withEnvironment(host, conf)
+	}
+	if err != nil {
 		return nil, err
+	}
+	return u.actingFor(conf, id.ProxyUser)
+}
+
+func (id Identity) hasKeytab() bool { return id.Principal != "" && id.Keytab != "" }
+
+func (u *User) shortName(conf *Conf, name string) (string, error) {
+	if u.krb5 == nil {
+		return ShortName(conf, name, "")
+	}
+	return ShortName(conf, name, u.krb5.DefaultRealm)
+}
+
+// actingFor returns a proxy user, who has none of u's tokens, or u if name is empty.
+func (u *User) actingFor(conf *Conf, name string) (*User, error) {
+	if name == "" {
+		return u, nil
+	}
+	if u.Real != nil {
+		return nil, diag.Refuse("both --proxy-user and HADOOP_PROXY_USER are set")
+	}
+	proxy := *u
+	proxy.Name, proxy.Real, proxy.Credentials = name, u, Credentials{}
+	var err error
+	proxy.Short, err = u.shortName(conf, name)
+	return &proxy, err
+}
+
+// withEnvironment applies HADOOP_PROXY_USER, and gives that user the tokens of the environment.
+func (u *User) withEnvironment(host *env.Host, conf *Conf) (*User, error) {
+	u, err := u.actingFor(conf, cmp.Or(host.Vars["HADOOP_PROXY_USER"], conf.system["HADOOP_PROXY_USER"]))
+	if err != nil {
+		return nil, err
+	}
+	list := func(key, variable string) []string {
+		return sparkconf.SplitList(conf.system[key] + "," + conf.Get(key, "") + "," + host.Vars[variable])
+	}
+	for _, path := range list("hadoop.token.files", "HADOOP_TOKEN_FILE_LOCATION") {
+		credentials, err := readCredentials(host.Abs(path))
+		if err != nil {
+			return nil, err
+		}
+		u.Credentials = u.Credentials.Merge(credentials)
+	}
+	for _, text := range list("hadoop.tokens", "HADOOP_TOKEN") {
+		u.Hide(text)
+		token, err := ParseToken(text)
+		if err != nil {
+			return nil, diag.Refuse("HADOOP_TOKEN or hadoop.tokens: %v", err) // Hadoop logs it, and goes on.
+		}
+		u.Credentials = u.Credentials.With(token)
 	}
 	return u, nil
 }
 
-func checkIdentity(conf *Conf) error {
-	const key = "hadoop.security.authentication"
-	if mode := conf.Get(key, ""); conf.Secure() && !strings.EqualFold(mode, "kerberos") {
-		return diag.Refuse("%s is %s", key, mode)
-	}
-	for _, name := range []string{"HADOOP_PROXY_USER", "HADOOP_TOKEN", "hadoop.tokens"} {
-		if cmp.Or(conf.vars[name], conf.system[name], conf.Get(name, "")) != "" {
-			return diag.Refuse("%s is set", name)
-		}
-	}
-	for _, name := range []string{"java.security.krb5.kdc", "java.security.krb5.realm", "sun.security.jgss.native"} {
-		if conf.Secure() && conf.system[name] != "" {
-			return diag.Refuse("the Java property %s is set", name)
-		}
-	}
-	return nil
-}
+// maxTokenFile has room for thousands of tokens.
+const maxTokenFile = 16 << 20
 
-func (u *User) readTokens(host *env.Host, conf *Conf) error {
-	const key = "hadoop.token.files"
-	u.Credentials = Credentials{map[string]Token{}, map[string][]byte{}}
-	for _, path := range sparkconf.SplitList(conf.system[key] + "," + conf.Get(key, "") + "," + host.Vars["HADOOP_TOKEN_FILE_LOCATION"]) {
-		if info, err := os.Stat(host.Abs(path)); err != nil || !info.Mode().IsRegular() {
-			continue // So does Hadoop.
-		} else if info.Size() > maxSiteBytes {
-			return fmt.Errorf("%s is larger than the limit of %d MiB", path, maxSiteBytes>>20)
-		}
-		content, err := os.ReadFile(host.Abs(path))
-		if err != nil {
-			return err
-		}
-		credentials, err := ParseCredentials(content)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		if conf.Secure() && len(credentials.Tokens) > 0 {
-			return diag.Refuse("Hadoop would log in with the delegation tokens in %s", path)
-		}
-		maps.Copy(u.Credentials.Tokens, credentials.Tokens)
-		maps.Copy(u.Credentials.Secrets, credentials.Secrets)
+func readCredentials(path string) (Credentials, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return Credentials{}, nil //nolint:nilerr // Hadoop passes over it too.
+	} else if info.Size() > maxTokenFile {
+		return Credentials{}, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxTokenFile>>20)
 	}
-	return nil
-}
-
-func (u *User) logIn(host *env.Host, conf *Conf, principal, keytab string) (defaultRealm string, err error) {
-	krb5, err := kerberos.LoadConfig(host.Abs(cmp.Or(conf.system["java.security.krb5.conf"], host.Vars["KRB5_CONFIG"], "/etc/krb5.conf")))
+	content, err := os.ReadFile(path)
 	if err != nil {
-		return "", err
+		return Credentials{}, err
 	}
-	if principal == "" || keytab == "" {
-		principal, keytab = host.Vars["KRB5PRINCIPAL"], host.Vars["KRB5KEYTAB"]
+	credentials, err := ParseCredentials(content)
+	if err != nil {
+		return Credentials{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return credentials, nil
+}
+
+func (u *User) logInToKerberos(host *env.Host, conf *Conf, id Identity) (err error) {
+	// Java ignores KRB5_CONFIG, but the user's kinit has read that file.
+	path := cmp.Or(conf.system["java.security.krb5.conf"], host.Vars["KRB5_CONFIG"], "/etc/krb5.conf")
+	if u.krb5, err = kerberos.LoadConfig(host.Abs(path)); err != nil {
+		return err
+	}
+	if !id.hasKeytab() {
+		id.Principal, id.Keytab = host.Vars["KRB5PRINCIPAL"], host.Vars["KRB5KEYTAB"]
 	}
 	cache := strings.TrimPrefix(cmp.Or(host.Vars["KRB5CCNAME"], "/tmp/krb5cc_"+strconv.Itoa(os.Getuid())), "FILE:")
 	switch kind, _, hasKind := strings.Cut(cache, ":"); {
-	case principal != "" && keytab != "":
-		u.login, err = kerberos.FromKeytab(krb5, principal, host.Abs(keytab))
+	case id.hasKeytab():
+		u.login, err = kerberos.FromKeytab(u.krb5, id.Principal, host.Abs(id.Keytab))
 	case hasKind && !strings.Contains(kind, "/"):
 		err = diag.Refuse("KRB5CCNAME names a ticket cache of the kind %s", kind)
 	default:
-		u.login, err = kerberos.FromCache(krb5, host.Abs(cache))
+		u.login, err = kerberos.FromCache(u.krb5, host.Abs(cache))
 		if runtime.GOOS == "darwin" && errors.Is(err, fs.ErrNotExist) {
 			err = diag.Refuse("the Kerberos ticket is not in a file")
+		}
+		if err != nil && strings.EqualFold(conf.system["javax.security.auth.useSubjectCredsOnly"], "false") {
+			err = diag.Refuse("there is no Kerberos ticket, and Java may log in through JAAS")
 		}
 		if _, refused := errors.AsType[*diag.NeedsJVM](err); err != nil && !refused {
 			// Only the text goes on, lest a missing cache pass for a missing file on the cluster.
@@ -129,18 +179,34 @@ func (u *User) logIn(host *env.Host, conf *Conf, principal, keytab string) (defa
 	if u.login != nil {
 		u.Name = u.login.Principal
 	}
-	return krb5.LibDefaults.DefaultRealm, err
+	return err
 }
 
-// Kerberos reports whether the user authenticates with Kerberos.
-func (u *User) Kerberos() bool { return u.login != nil || u.noTicket != nil }
+// Kerberos reports whether the user, or the real one behind a proxy user, has
+// Kerberos credentials. Only then does Spark fetch delegation tokens.
+func (u *User) Kerberos() bool { return u.login != nil }
+
+// Realm returns the Kerberos realm of a host's services, or "" without Kerberos.
+func (u *User) Realm(host string) string {
+	if u.krb5 == nil {
+		return ""
+	}
+	return u.krb5.Realm(host)
+}
 
 // Ticket returns a Kerberos ticket for a service principal.
 func (u *User) Ticket(ctx context.Context, service string) (kerberos.Ticket, error) {
 	if u.login == nil {
-		return kerberos.Ticket{}, u.noTicket
+		return kerberos.Ticket{}, cmp.Or(u.noTicket, errors.New("the server asks for Kerberos, but "+authenticationKey+" is simple"))
 	}
 	return u.login.Ticket(ctx, service)
+}
+
+// Hide keeps secrets out of all output.
+func (u *User) Hide(secrets ...string) {
+	if u.hide != nil {
+		u.hide(secrets...)
+	}
 }
 
 // Close forgets the user's tickets.

@@ -1,6 +1,7 @@
 package kerberos
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,14 +29,25 @@ type profile struct {
 }
 
 // LoadConfig reads a krb5.conf. A file that does not exist is an empty one.
-func LoadConfig(path string) (*config.Config, error) {
+func LoadConfig(path string) (*Config, error) {
 	p := &profile{values: map[string][]string{}}
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		if err := p.read(path); err != nil {
 			return nil, err
 		}
 	}
-	return p.config(), nil
+	return &Config{p.setting("default_realm"), p.config(), p.config()}, nil
+}
+
+// Config is what a client needs of a krb5.conf.
+type Config struct {
+	DefaultRealm    string
+	library, realms *config.Config
+}
+
+// Realm returns the realm of a host's services.
+func (c *Config) Realm(host string) string {
+	return cmp.Or(c.realms.ResolveRealm(host), c.DefaultRealm)
 }
 
 func (p *profile) read(path string) error {

@@ -13,10 +13,8 @@ import (
 	"time"
 
 	"github.com/jcmturner/gokrb5/v8/client"
-	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/keytab"
-	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/types"
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
@@ -67,7 +65,8 @@ type Login struct {
 }
 
 // FromKeytab logs in as a principal, whose realm may be left out.
-func FromKeytab(conf *config.Config, principal, path string) (*Login, error) {
+func FromKeytab(krb5 *Config, principal, path string) (*Login, error) {
+	conf := krb5.library
 	name, realm, ok := strings.Cut(principal, "@")
 	if !ok {
 		realm = conf.LibDefaults.DefaultRealm
@@ -96,7 +95,8 @@ func FromKeytab(conf *config.Config, principal, path string) (*Login, error) {
 }
 
 // FromCache takes the login that kinit left in a file.
-func FromCache(conf *config.Config, path string) (*Login, error) {
+func FromCache(krb5 *Config, path string) (*Login, error) {
+	conf := krb5.library
 	var cache credentials.CCache
 	if err := decode(path, "ticket cache", cache.Unmarshal); err != nil {
 		return nil, err
@@ -122,9 +122,15 @@ func FromCache(conf *config.Config, path string) (*Login, error) {
 // Ticket admits its holder to one service.
 type Ticket struct {
 	// Client holds the ticket in its cache.
-	Client *client.Client
-	ticket messages.Ticket
-	key    types.EncryptionKey
+	Client  *client.Client
+	client  principal
+	encoded []byte
+	key     types.EncryptionKey
+}
+
+type principal struct {
+	name  types.PrincipalName
+	realm string
 }
 
 // Ticket returns a ticket for a service principal.
@@ -163,7 +169,11 @@ func (l *Login) ticket(service string) (Ticket, error) {
 		conf.DomainRealm[host] = realm
 	}
 	ticket, key, err := l.client.GetServiceTicket(name)
-	return Ticket{l.client, ticket, key}, err
+	if err != nil {
+		return Ticket{}, err
+	}
+	encoded, err := ticket.Marshal()
+	return Ticket{l.client, principal{l.client.Credentials.CName(), l.client.Credentials.Realm()}, encoded, key}, err
 }
 
 // refresh reads the cache again, for a job that outlasts the first ticket
@@ -172,7 +182,7 @@ func (l *Login) refresh() error {
 	if l.cache == "" || time.Now().Before(l.expires) {
 		return nil
 	}
-	fresh, err := FromCache(l.client.Config, l.cache)
+	fresh, err := FromCache(&Config{library: l.client.Config}, l.cache)
 	if err != nil {
 		return err
 	}

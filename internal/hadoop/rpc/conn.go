@@ -1,15 +1,18 @@
-// Package rpc is a client of Hadoop's RPC, with simple or Kerberos
-// authentication. Calls take and return encoded protobuf messages.
+// Package rpc is a client of Hadoop's RPC. It logs in by name, with Kerberos or
+// with a delegation token, and signs or encrypts as hadoop.rpc.protection says.
+// Calls take and return encoded protobuf messages.
 package rpc
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
+	"math"
 	"net"
-	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
@@ -22,52 +25,55 @@ type Server struct {
 	Address string
 	// Protocol is the Java name of the protocol.
 	Protocol string
-	// Principal is the server's Kerberos principal, in which _HOST may stand.
+	// PrincipalKey is the setting that names the server's Kerberos principal.
+	// PrincipalKey.pattern, if it is set, says instead which ones are accepted.
+	PrincipalKey string
+	// Principal is used where there is no PrincipalKey.
 	Principal string
+	// TokenKind is the kind of delegation token that the server takes.
+	TokenKind string
+	// TokenService is the service of a token for all servers of a nameservice,
+	// such as ha-hdfs:NAME. A token for the server's own address serves too.
+	TokenService string
 }
 
 // Conn is a connection to a server, made when the first call needs it and made
 // again after a failure. It is safe for concurrent use.
 type Conn struct {
-	conf     *hadoop.Conf
-	user     *hadoop.User
-	server   Server
-	clientID [16]byte
-	calls    atomic.Int32
-	caller   atomic.Pointer[string]
+	conf   *hadoop.Conf
+	user   *hadoop.User
+	server Server
+	caller atomic.Pointer[string]
 	// dialing is a lock that a context can stop waiting for.
 	dialing chan struct{}
 	session atomic.Pointer[session]
 }
 
-const protectionKey = "hadoop.rpc.protection"
-
 // Check returns a *diag.NeedsJVM if conf asks for more than Conn can do.
 func Check(conf *hadoop.Conf) error {
-	for _, level := range conf.List(protectionKey) {
-		// Without SASL the setting has no effect.
-		if conf.Secure() && !strings.EqualFold(level, "authentication") {
-			return diag.Refuse("%s asks for %s", protectionKey, level)
-		}
-	}
 	const factory = "hadoop.rpc.socket.factory.class."
 	for _, key := range []string{factory + "default", factory + "ClientProtocol"} {
 		if class := conf.Get(key, ""); class != "" && class != "org.apache.hadoop.net.StandardSocketFactory" {
 			return diag.Refuse("%s is %s", key, class)
 		}
 	}
-	const resolver = "hadoop.security.saslproperties.resolver.class"
-	if conf.Secure() && conf.Changed(resolver) {
-		return diag.Refuse("%s is set", resolver)
+	if !conf.Secure() {
+		return nil
 	}
-	return nil
+	_, err := conf.Protections()
+	return err
 }
 
 // New returns a connection. It has no side effect.
 func New(conf *hadoop.Conf, user *hadoop.User, server Server) *Conn {
-	c := &Conn{conf: conf, user: user, server: server, dialing: make(chan struct{}, 1)}
-	_, _ = rand.Read(c.clientID[:]) // It never fails.
-	return c
+	return &Conn{conf: conf, user: user, server: server, dialing: make(chan struct{}, 1)}
+}
+
+// Fresh returns another connection to the same server, for when this one may have gone silent.
+func (c *Conn) Fresh() *Conn {
+	fresh := New(c.conf, c.user, c.server)
+	fresh.caller.Store(c.caller.Load())
+	return fresh
 }
 
 // SetCaller sets the caller context that later calls leave in the audit log.
@@ -85,8 +91,26 @@ func Timeouts(conf *hadoop.Conf) (connect, call time.Duration) {
 	return read("ipc.client.connect.timeout", 20*time.Second), read("ipc.client.rpc-timeout.ms", 2*time.Minute)
 }
 
+// A CallID, with the process's client id, is how a NameNode knows a repeated
+// call, so that it runs it at most once, even across a failover.
+type CallID int32
+
+var (
+	clientID = sync.OnceValue(uuid.New)
+	lastCall atomic.Int32
+)
+
+// NewCallID returns an id that no other call of this process has.
+func NewCallID() CallID { return CallID(lastCall.Add(1) & math.MaxInt32) }
+
 // Call sends a request once. Its error wraps ErrNotSent or ErrReplyLost, or is a *RemoteError.
 func (c *Conn) Call(ctx context.Context, method string, request []byte) ([]byte, error) {
+	return c.Retry(ctx, NewCallID(), 0, method, request)
+}
+
+// Retry is Call for a request that has been tried a number of times before
+// under the same id, on any connection.
+func (c *Conn) Retry(ctx context.Context, id CallID, retries int, method string, request []byte) ([]byte, error) {
 	_, timeout := Timeouts(c.conf)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %v", timeout))
 	defer cancel()
@@ -94,27 +118,16 @@ func (c *Conn) Call(ctx context.Context, method string, request []byte) ([]byte,
 	if err != nil {
 		return nil, fmt.Errorf("%s to %s: %w: %w", method, c.server.Address, ErrNotSent, err)
 	}
-	id := c.calls.Add(1) & 0x7fffffff
-	target := wire.Message(nil).Text(1, method).Text(2, c.server.Protocol).Int(3, 1)
-	reply, err := s.call(ctx, id, frame(c.header(id), target, request))
+	target := wire.Message(nil).Text(targetMethod, method).Text(targetProtocol, c.server.Protocol).Int(targetVersion, 1)
+	header := requestHeader(id).ZigZag(requestRetries, int64(retries))
+	if caller := c.caller.Load(); caller != nil {
+		header = header.Bytes(requestCaller, wire.Message(nil).Text(callerText, *caller))
+	}
+	reply, err := s.call(ctx, id, frame(header, target, request))
 	if _, thrown := err.(*RemoteError); err != nil && !thrown { //nolint:errorlint // Only a bare one is the call's own.
 		err = fmt.Errorf("%s to %s: %w", method, c.server.Address, err)
 	}
 	return reply, err
-}
-
-// header is an RpcRequestHeaderProto.
-func (c *Conn) header(id int32) wire.Message {
-	const protobufKind, finalPacket = 2, 0
-	header := wire.Message(nil).Int(1, protobufKind).Int(2, finalPacket).ZigZag(3, int64(id)).Bytes(4, c.clientID[:])
-	if id < 0 {
-		return header
-	}
-	header = header.ZigZag(5, 0) // The number of retries.
-	if caller := c.caller.Load(); caller != nil {
-		header = header.Bytes(7, wire.Message(nil).Text(1, *caller))
-	}
-	return header
 }
 
 func (c *Conn) connect(ctx context.Context) (*session, error) {

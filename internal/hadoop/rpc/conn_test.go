@@ -82,9 +82,9 @@ func TestErrorsTellWhetherACallMayHaveRun(t *testing.T) {
 		"a web server":    {script: replying("HTTP/1.1 400 Bad Request\r\n\r\n"), want: ErrReplyLost},
 		"malformed reply": {script: replying("\x00\x00\x00\x03\x02\xff\xff"), want: ErrReplyLost},
 		"another's fatal": {script: replying(string(frame(wire.Message(nil).Int(1, 99).Int(2, 2).Text(4, "a.Fatal")))), want: ErrReplyLost},
-		"needs privacy": {
+		"an unknown protection": {
 			script: func(peer) { t.Error("it connected") }, want: ErrNotSent,
-			spark: map[string]string{"spark.hadoop.hadoop.security.authentication": "kerberos", "spark.hadoop.hadoop.rpc.protection": "authentication,privacy"},
+			spark: map[string]string{"spark.hadoop.hadoop.security.authentication": "kerberos", "spark.hadoop.hadoop.rpc.protection": "secrecy"},
 		},
 	} {
 		_, err := dial(t, c.spark, c.script).Call(t.Context(), "submit", nil)

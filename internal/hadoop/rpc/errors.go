@@ -11,7 +11,8 @@ var (
 	// ErrReplyLost is wrapped by the error of a call that may have run.
 	ErrReplyLost = errors.New("no reply")
 	// ErrAuth is wrapped, beside ErrNotSent, when one side did not accept the
-	// other. Trying again, or another server, will not help.
+	// other. Trying again, or another server, will not help. If Java might have
+	// logged in, a *diag.NeedsJVM is wrapped too.
 	ErrAuth = errors.New("authentication failed")
 )
 

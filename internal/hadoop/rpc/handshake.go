@@ -2,130 +2,174 @@ package rpc
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
-	"strings"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/kerberos"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/sasl"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
 
-// A connection opens with a magic, a version, a service class and whether SASL follows.
-const (
-	plainOpening = "hrpc\x09\x00\x00"
-	saslOpening  = "hrpc\x09\x00\xdf"
-)
+// The ways to log in, as a server names them.
+const simpleMethod, kerberosMethod, tokenMethod = "SIMPLE", "KERBEROS", "TOKEN"
 
-// The ids of the two calls that are not the user's.
-const contextCall, saslCall = -3, -33
-
-// The states of an RpcSaslProto.
-const (
-	saslSuccess = iota
-	saslNegotiate
-	saslInitiate
-	saslChallenge
-	saslResponse
-)
-
+// handshake logs in, and says whom the connection's calls are for.
 func (c *Conn) handshake(ctx context.Context, s *session) error {
-	opening := plainOpening
-	if c.user.Kerberos() {
-		if err := c.authenticate(ctx, s); err != nil {
+	token, err := c.findToken(ctx)
+	if err != nil {
+		return err
+	}
+	opening, method := plainOpening, simpleMethod
+	if c.conf.Secure() || token != nil {
+		if method, err = c.logIn(ctx, s, token); err != nil {
 			return err
 		}
 		opening = ""
 	}
-	who := wire.Message(nil).Bytes(2, wire.Message(nil).Text(1, c.user.Name)).Text(3, c.server.Protocol)
-	_, err := s.conn.Write(append([]byte(opening), frame(c.header(contextCall), who)...))
-	return err
+	// A token says all about its user, and a ticket who the real one is.
+	message := wire.Message(nil).Text(contextProtocol, c.server.Protocol)
+	user := wire.Message(nil).Text(userEffective, c.user.Name)
+	if method == simpleMethod && c.user.Real != nil {
+		user = user.Text(userReal, c.user.Real.Name)
+	}
+	if method != tokenMethod {
+		message = message.Bytes(contextUser, user)
+	}
+	return s.send(append([]byte(opening), frame(requestHeader(contextCall), message)...))
 }
 
-func saslMessage(state int64) wire.Message { return wire.Message(nil).Int(2, state) }
+// findToken returns the user's token for this server, or nil.
+func (c *Conn) findToken(ctx context.Context) (*hadoop.Token, error) {
+	credentials := c.user.Credentials
+	if len(credentials.Tokens) == 0 || c.server.TokenKind == "" {
+		return nil, nil
+	}
+	if token, ok := credentials.Find(c.server.TokenKind, c.server.TokenService); ok && c.server.TokenService != "" {
+		return &token, nil
+	}
+	service, err := hadoop.TokenService(ctx, c.conf, c.server.Address)
+	if token, ok := credentials.Find(c.server.TokenKind, service); ok {
+		return &token, nil
+	}
+	return nil, err
+}
 
-func (c *Conn) exchange(s *session, opening string, message wire.Message) (wire.Fields, error) {
-	if _, err := s.conn.Write(append([]byte(opening), frame(c.header(saslCall), message)...)); err != nil {
+func denied(err error) error {
+	if errors.Is(err, sasl.ErrProtection) {
+		err = diag.Hint(err, "set hadoop.rpc.protection as the server has it")
+	}
+	return fmt.Errorf("%w: %w", ErrAuth, err)
+}
+
+// logIn takes the best of the server's methods that the user has the means
+// for, and returns its name.
+func (c *Conn) logIn(ctx context.Context, s *session, token *hadoop.Token) (string, error) {
+	offer, err := s.exchange(append([]byte(saslOpening), saslFrame(saslMessage(stateNegotiate))...))
+	if err != nil {
+		return "", err
+	}
+	methods := offer.Messages(saslMethods)
+	chosen := slices.IndexFunc(methods, func(method wire.Fields) bool {
+		name := method.Text(methodName)
+		return name == tokenMethod && token != nil || name == kerberosMethod && c.conf.Secure()
+	})
+	if chosen < 0 {
+		return simpleMethod, c.doWithoutSASL(s, offer)
+	}
+	method := methods[chosen]
+	mechanism, err := c.mechanism(ctx, s, method, token)
+	if err != nil {
+		return "", denied(err)
+	}
+	if err := s.converse(mechanism, method); err != nil {
+		return "", err
+	}
+	s.protect(mechanism.Layer())
+	return method.Text(methodName), nil
+}
+
+// doWithoutSASL goes on by name alone, if the configuration asks for no more.
+func (c *Conn) doWithoutSASL(s *session, offer wire.Fields) error {
+	const fallback = "ipc.client.fallback-to-simple-auth-allowed"
+	switch {
+	case c.conf.Secure() && c.conf.Bool(fallback, false):
+		return denied(diag.Refuse("the server has no Kerberos, and %s is true", fallback))
+	case c.conf.Secure():
+		return denied(errors.New("the server has no Kerberos, but hadoop.security.authentication asks for it"))
+	case offer.Int(saslState) == stateSuccess: // The server has no other method.
+		return nil
+	}
+	method := wire.Message(nil).Text(methodName, simpleMethod).Text(methodMechanism, "")
+	return s.send(saslFrame(saslMessage(stateInitiate).Bytes(saslMethods, method)))
+}
+
+func (c *Conn) mechanism(ctx context.Context, s *session, method wire.Fields, token *hadoop.Token) (sasl.Mechanism, error) {
+	protections, err := c.conf.Protections()
+	if err != nil {
+		return nil, err
+	}
+	protocol, server := method.Text(methodProtocol), method.Text(methodServer)
+	if method.Text(methodName) == tokenMethod {
+		if name := method.Text(methodMechanism); name != "DIGEST-MD5" {
+			return nil, diag.Refuse("the server takes tokens with the SASL mechanism %s", name)
+		}
+		encode := base64.StdEncoding.EncodeToString
+		return sasl.NewDigest(sasl.DigestOptions{
+			Username: encode(token.Identifier), Password: encode(token.Password), Protocol: protocol, Server: server, QOP: protections,
+		}), nil
+	}
+	if s.principal, err = c.acceptPrincipal(ctx, protocol, server); err != nil {
+		return nil, err
+	}
+	ticket, err := c.user.Ticket(ctx, s.principal)
+	return sasl.NewGSSAPI(ticket, protections), err
+}
+
+// converse runs a mechanism until both sides are satisfied. Each of ours fails
+// on a challenge too many, so it ends.
+func (s *session) converse(mechanism sasl.Mechanism, method wire.Fields) error {
+	var chosen wire.Message
+	for _, field := range []protowire.Number{methodName, methodMechanism, methodProtocol, methodServer} {
+		chosen = chosen.Text(field, method.Text(field))
+	}
+	next, challenge := saslMessage(stateInitiate).Bytes(saslMethods, chosen), method.Bytes(methodChallenge)
+	for {
+		response, err := mechanism.Step(challenge)
+		if err != nil {
+			return denied(err)
+		}
+		answer, err := s.exchange(saslFrame(next.Bytes(saslToken, response)))
+		if err != nil {
+			return err
+		}
+		if challenge = answer.Bytes(saslToken); answer.Int(saslState) != stateChallenge {
+			break
+		}
+		next = saslMessage(stateResponse)
+	}
+	// With DIGEST-MD5 the server's proof comes with its verdict.
+	if mechanism.Layer() == nil && method.Text(methodName) == tokenMethod {
+		_, _ = mechanism.Step(challenge) // A failure leaves no layer.
+	}
+	if mechanism.Layer() == nil {
+		return denied(errors.New("the server did not prove who it is"))
+	}
+	return nil
+}
+
+func (s *session) exchange(frames []byte) (wire.Fields, error) {
+	if err := s.send(frames); err != nil {
 		return wire.Fields{}, err
 	}
-	r, err := s.read()
+	r, err := readReply(s.reader)
 	if err != nil {
 		return wire.Fields{}, err
 	}
 	fields := wire.Parse(r.body)
 	return fields, errors.Join(r.err, fields.Err())
-}
-
-func denied(err error) error { return fmt.Errorf("%w: %w", ErrAuth, err) }
-
-func (c *Conn) authenticate(ctx context.Context, s *session) error {
-	offer, err := c.exchange(s, saslOpening, saslMessage(saslNegotiate))
-	if err != nil {
-		return err
-	}
-	method, err := c.chooseMethod(ctx, s, offer)
-	if err != nil {
-		return denied(err)
-	}
-	ticket, err := c.user.Ticket(ctx, s.principal)
-	if err != nil {
-		return denied(err)
-	}
-	greeting, err := ticket.Greeting()
-	if err != nil {
-		return denied(err)
-	}
-	challenge, err := c.exchange(s, "", saslMessage(saslInitiate).Bytes(3, greeting).Bytes(4, method))
-	if err != nil {
-		return err
-	}
-	answer, err := ticket.Answer(challenge.Bytes(3))
-	if errors.Is(err, kerberos.ErrProtection) {
-		err = diag.Hint(err, "set %s as the server has it", protectionKey)
-	}
-	if err != nil {
-		return denied(err)
-	}
-	verdict, err := c.exchange(s, "", saslMessage(saslResponse).Bytes(3, answer))
-	if err == nil && verdict.Int(2) != saslSuccess {
-		return denied(errors.New("the server wants more than Kerberos gives"))
-	}
-	return err
-}
-
-// chooseMethod returns the server's Kerberos method, if it names the principal
-// that the configuration expects.
-func (c *Conn) chooseMethod(ctx context.Context, s *session, offer wire.Fields) ([]byte, error) {
-	for _, encoded := range offer.Repeated(4) {
-		if method := wire.Parse(encoded); method.Text(1) == "KERBEROS" {
-			var err error
-			s.principal, err = c.expect(ctx, method.Text(3)+"/"+method.Text(4))
-			return encoded, err
-		}
-	}
-	const fallback = "ipc.client.fallback-to-simple-auth-allowed"
-	if c.conf.Bool(fallback, false) {
-		return nil, diag.Refuse("the server has no Kerberos, and %s is true", fallback)
-	}
-	return nil, errors.New("the server has no Kerberos, but hadoop.security.authentication asks for it")
-}
-
-func (c *Conn) expect(ctx context.Context, claimed string) (string, error) {
-	if c.server.Principal == "" {
-		return "", fmt.Errorf("the configuration names no principal for the server, which says it is %s", claimed)
-	}
-	matches := func(principal string) bool {
-		name, _, _ := strings.Cut(principal, "@")
-		return name == claimed
-	}
-	principal := hadoop.ServerPrincipal(ctx, c.server.Principal, c.server.Address)
-	if host, _, err := net.SplitHostPort(c.server.Address); err == nil && !matches(principal) {
-		principal = hadoop.ServerPrincipal(ctx, c.server.Principal, hadoop.CanonicalHost(ctx, host))
-	}
-	if !matches(principal) {
-		return "", fmt.Errorf("the server says it is %s, but the configuration expects %s", claimed, principal)
-	}
-	return principal, nil
 }

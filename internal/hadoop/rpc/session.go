@@ -2,92 +2,95 @@ package rpc
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
+	"github.com/firesteel-spark/firesteel/internal/hadoop/sasl"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
-
-// maxReply is Hadoop's own limit.
-const maxReply = 128 << 20
 
 // session is one TCP connection, on which calls overlap. It is always being
 // read, so that a server's closing of an idle connection is seen before the
 // next request is lost in it.
 type session struct {
 	conn      net.Conn
-	reader    *bufio.Reader
+	reader    io.Reader
 	principal string
+	// layer is nil unless messages are signed or encrypted. writing keeps them in the order of their numbers.
+	layer   sasl.Layer
+	writing sync.Mutex
 
 	mu      sync.Mutex
-	waiting map[int32]chan reply
+	waiting map[CallID]chan reply
 	// ended is closed once err is set.
 	ended chan struct{}
 	err   error
 }
 
 func newSession(conn net.Conn) *session {
-	return &session{conn: conn, reader: bufio.NewReader(conn), waiting: map[int32]chan reply{}, ended: make(chan struct{})}
+	return &session{conn: conn, reader: bufio.NewReader(conn), waiting: map[CallID]chan reply{}, ended: make(chan struct{})}
 }
 
-// frame is a length, and then messages that each have their own.
-func frame(messages ...[]byte) []byte {
-	out := make([]byte, 4, 256)
-	for _, message := range messages {
-		out = protowire.AppendBytes(out, message)
+// protect puts all that follows a login inside SASL messages.
+func (s *session) protect(layer sasl.Layer) {
+	if layer.QOP() != sasl.Auth {
+		s.layer, s.reader = layer, &unwrapper{source: s.reader, layer: layer}
 	}
-	binary.BigEndian.PutUint32(out, uint32(len(out)-4))
-	return out
 }
 
-type reply struct {
-	id   int32
-	body []byte
-	// err is what the server threw. After a fatal one it closes the connection.
-	err   error
-	fatal bool
+// unwrapper reads the stream that SASL messages carry.
+type unwrapper struct {
+	source io.Reader
+	layer  sasl.Layer
+	unread []byte
 }
 
-var errNotHadoop = errors.New("the reply is not Hadoop RPC: is this the right port?")
+func (u *unwrapper) Read(p []byte) (int, error) {
+	for len(u.unread) == 0 {
+		r, err := readReply(u.source)
+		if err != nil {
+			return 0, err
+		}
+		message := wire.Parse(r.body)
+		if r.id != saslCall || message.Int(saslState) != stateWrap {
+			return 0, errors.New("the server agreed to protect its replies, and sent one without protection")
+		}
+		if u.unread, err = u.layer.Unwrap(message.Bytes(saslToken)); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, u.unread)
+	u.unread = u.unread[n:]
+	return n, nil
+}
 
-func (s *session) read() (reply, error) {
-	var size uint32
-	if err := binary.Read(s.reader, binary.BigEndian, &size); err != nil {
-		return reply{}, err
+// send writes frames. If it fails, the last of them has not arrived whole.
+func (s *session) send(frames []byte) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.layer != nil {
+		var wrapped []byte
+		for part := range slices.Chunk(frames, s.layer.MaxWrap()) {
+			token, err := s.layer.Wrap(part)
+			if err != nil {
+				return err
+			}
+			wrapped = append(wrapped, saslFrame(saslMessage(stateWrap).Bytes(saslToken, token))...)
+		}
+		frames = wrapped
 	}
-	if size > maxReply {
-		return reply{}, errNotHadoop
-	}
-	var content bytes.Buffer // It grows with what arrives, not with what is announced.
-	if _, err := io.CopyN(&content, s.reader, int64(size)); err != nil {
-		return reply{}, err
-	}
-	encoded, rest, ok := wire.CutDelimited(content.Bytes())
-	header := wire.Parse(encoded)
-	const success, fatal, unauthorized = 0, 2, 15
-	r := reply{id: int32(header.Int(1)), fatal: header.Int(2) == fatal}
-	if header.Int(2) == success {
-		r.body, _, ok = wire.CutDelimited(rest)
-	} else if r.err = NewRemoteError(header.Text(4), header.Text(5)); header.Int(6) == unauthorized {
-		r.err = fmt.Errorf("%w: %w", ErrAuth, r.err)
-	}
-	if !ok || header.Err() != nil || !header.Has(2) {
-		return reply{}, errNotHadoop
-	}
-	return r, nil
+	_, err := s.conn.Write(frames)
+	return err
 }
 
 func (s *session) receive() {
 	for {
-		r, err := s.read()
+		r, err := readReply(s.reader)
 		if err != nil {
 			s.end(err)
 			return
@@ -122,15 +125,14 @@ func (s *session) alive() bool {
 	return s.err == nil
 }
 
-func (s *session) call(ctx context.Context, id int32, request []byte) ([]byte, error) {
+func (s *session) call(ctx context.Context, id CallID, request []byte) ([]byte, error) {
 	waiter := make(chan reply, 1)
 	s.mu.Lock()
 	s.waiting[id] = waiter
 	s.mu.Unlock()
 
-	// A net.Conn keeps concurrent writes apart, and fails only those it left incomplete.
 	stop := context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })
-	_, err := s.conn.Write(request)
+	err := s.send(request)
 	stop()
 	if err != nil {
 		s.end(err)
@@ -149,6 +151,8 @@ func (s *session) call(ctx context.Context, id int32, request []byte) ([]byte, e
 	switch {
 	case len(waiter) > 0:
 		return (<-waiter).result()
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("%w: %w", ErrReplyLost, context.Cause(ctx))
 	case errors.Is(s.err, ErrAuth):
 		return reply{err: s.err}.result()
 	}

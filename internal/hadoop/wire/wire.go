@@ -47,6 +47,7 @@ type Fields struct {
 
 type field struct {
 	number protowire.Number
+	kind   protowire.Type
 	varint uint64
 	bytes  []byte
 }
@@ -63,7 +64,7 @@ func parse(b []byte, err *error) Fields {
 			break
 		}
 		_, _, tag := protowire.ConsumeTag(b)
-		f := field{number: number}
+		f := field{number: number, kind: kind}
 		switch kind {
 		case protowire.VarintType:
 			f.varint, _ = protowire.ConsumeVarint(b[tag:])
@@ -93,6 +94,28 @@ func (f Fields) Has(number protowire.Number) bool { return f.last(number).number
 
 // Int reads an int32, int64, uint32, uint64, enum or bool field.
 func (f Fields) Int(number protowire.Number) int64 { return int64(f.last(number).varint) }
+
+// Ints reads a repeated integer or enum field, packed or not.
+func (f Fields) Ints(number protowire.Number) []int64 {
+	var values []int64
+	for _, field := range f.list {
+		if field.number != number {
+			continue
+		}
+		if field.kind == protowire.VarintType {
+			values = append(values, int64(field.varint))
+		}
+		for packed := field.bytes; len(packed) > 0; {
+			value, size := protowire.ConsumeVarint(packed)
+			if size < 0 {
+				*f.err = fmt.Errorf("malformed reply: %w", protowire.ParseError(size))
+				break
+			}
+			values, packed = append(values, int64(value)), packed[size:]
+		}
+	}
+	return values
+}
 
 // Text reads a string field.
 func (f Fields) Text(number protowire.Number) string { return string(f.last(number).bytes) }

@@ -1,0 +1,59 @@
+package hadoop
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/sasl"
+	"github.com/firesteel-spark/firesteel/internal/java/keystore"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+)
+
+// JVMOptions are the options that this package and those beneath it honour, and
+// those that change nothing for them. Hadoop logs in with a JAAS configuration
+// of its own making, and always has credentials in its subject.
+const JVMOptions sparkconf.Patterns = keystore.Options + ` -Djava.security.krb5.conf=*
+-DHADOOP_USER_NAME=* -DHADOOP_PROXY_USER=* -Dhadoop.token.files=* -Dhadoop.tokens=*
+-Djava.security.auth.login.config=* -Djavax.security.auth.useSubjectCredsOnly=* -Dzookeeper.*
+-Dsun.security.krb5.debug=* -Dsun.security.jgss.debug=* -Dsun.security.spnego.debug=* -Djavax.net.debug=*
+-Dsun.security.krb5.disableReferrals=* -Dsun.security.krb5.rcache=*`
+
+const authenticationKey = "hadoop.security.authentication"
+
+// Secure reports whether the cluster uses Kerberos.
+func (c *Conf) Secure() bool { return !strings.EqualFold(c.Get(authenticationKey, "simple"), "simple") }
+
+// Protections returns the list in hadoop.rpc.protection.
+func (c *Conf) Protections() ([]sasl.QOP, error) {
+	const key, resolver = "hadoop.rpc.protection", "hadoop.security.saslproperties.resolver.class"
+	if class := c.Get(resolver, ""); class != "" && class != "org.apache.hadoop.security.SaslPropertiesResolver" {
+		return nil, diag.Refuse("%s is %s", resolver, class)
+	}
+	list, err := sasl.ParseProtections(c.List(key))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", key, err)
+	}
+	return list, nil
+}
+
+// checkSecurity refuses the ways of logging in that only Java has.
+func (c *Conf) checkSecurity() error {
+	if !c.Secure() {
+		return nil
+	}
+	if mode := c.Get(authenticationKey, ""); !strings.EqualFold(mode, "kerberos") {
+		return diag.Refuse("%s is %s", authenticationKey, mode)
+	}
+	const mechanismKey = "hadoop.security.sasl.mechanism"
+	if name := cmp.Or(c.vars["HADOOP_SASL_MECHANISM"], c.Get(mechanismKey, "")); name != "" && name != "DIGEST-MD5" {
+		return diag.Refuse("%s or HADOOP_SASL_MECHANISM is %s", mechanismKey, name)
+	}
+	for _, name := range []string{"java.security.krb5.kdc", "java.security.krb5.realm", "sun.security.jgss.native"} {
+		if c.system[name] != "" {
+			return diag.Refuse("the Java property %s is set", name)
+		}
+	}
+	return nil
+}
