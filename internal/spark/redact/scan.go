@@ -1,0 +1,161 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// A span is the part of a text that holds a secret.
+type span struct{ start, end int }
+
+// mask replaces spans, which are in order and do not overlap.
+func mask(text string, spans []span) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var masked strings.Builder
+	done := 0
+	for _, s := range spans {
+		masked.WriteString(text[done:s.start] + Mask)
+		done = s.end
+	}
+	return masked.String() + text[done:]
+}
+
+func isNameByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '.' || c == '-'
+}
+
+func nameLength(text string) (n int) {
+	for n < len(text) && isNameByte(text[n]) {
+		n++
+	}
+	return n
+}
+
+func isName(text string) bool { return nameLength(text) == len(text) }
+
+// until returns the length of text before the first of chars.
+func until(text, chars string) int {
+	if i := strings.IndexAny(text, chars); i >= 0 {
+		return i
+	}
+	return len(text)
+}
+
+const (
+	space  = " \t\r\n"
+	quotes = `"'`
+)
+
+// secretParameters name a secret only in a URL or a connection string.
+var secretParameters = []string{"sig", "signature", "x-amz-signature", "x-amz-credential", "x-goog-signature", "key", "pwd", "pass", "auth"}
+
+// namedValues finds the values in name=value and name:"value" whose name
+// matches. In what a user typed, which loose is for, it also finds those in
+// name:value and --name value.
+func namedValues(text string, matches matcher, loose bool) (spans []span) {
+	for i := 0; i < len(text); {
+		name := text[i : i+nameLength(text[i:])]
+		isParameter := i > 0 && strings.ContainsRune("?&;", rune(text[i-1]))
+		if i += max(len(name), 1); name == "" {
+			continue
+		}
+		gap, ok := separator(text[i:], name, loose)
+		if !ok || !matches(name) && (!isParameter || !slices.Contains(secretParameters, strings.ToLower(name))) {
+			continue
+		}
+		if value := valueAt(text, i+gap, isParameter); value.end > value.start {
+			spans, i = append(spans, value), value.end
+		}
+	}
+	return spans
+}
+
+// separator returns the length of what stands between a name and its value.
+func separator(rest, name string, loose bool) (length int, ok bool) {
+	after := strings.TrimLeft(rest, `\`+quotes)
+	switch {
+	case strings.HasPrefix(after, "="):
+		after, ok = after[1:], true
+	case strings.HasPrefix(after, ":") && !strings.HasPrefix(after, "://"):
+		after = strings.TrimLeft(after[1:], " ")
+		ok = loose || openingQuote(after) != ""
+	case loose && strings.HasPrefix(rest, " ") && (name[0] == '-' || strings.HasPrefix(name, "spark.")):
+		after = strings.TrimLeft(rest, " =")
+		ok = !strings.HasPrefix(after, "--")
+	}
+	return len(rest) - len(after), ok
+}
+
+// openingQuote returns the quote that text starts with, which %q may have escaped.
+func openingQuote(text string) string {
+	for _, quote := range []string{`"`, `'`, `\"`} {
+		if strings.HasPrefix(text, quote) {
+			return quote
+		}
+	}
+	return ""
+}
+
+func valueAt(text string, start int, isParameter bool) span {
+	quote := openingQuote(text[start:])
+	start += len(quote)
+	switch rest := text[start:]; {
+	case strings.HasPrefix(rest, Mask):
+		return span{}
+	case quote != "":
+		end := 0
+		for end < len(rest) && rest[end] != '\n' && !strings.HasPrefix(rest[end:], quote) {
+			if end++; rest[end-1] == '\\' {
+				end++
+			}
+		}
+		return span{start, start + min(end, len(rest))}
+	case isParameter:
+		return span{start, start + until(rest, space+quotes+"&;")}
+	default:
+		return span{start, start + until(rest, space)}
+	}
+}
+
+// URLs masks the credentials of URLs in text.
+func URLs(text string) string { return mask(text, urlCredentials(text)) }
+
+// In these schemes, what stands before the @ is no secret unless it has a colon.
+var namingSchemes = []string{"abfs", "abfss", "wasb", "wasbs", "kms", "jceks", "localjceks", "oci", "ssh", "sftp", "ftp"}
+
+func urlCredentials(text string) (spans []span) {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	parts := strings.Split(text, "://")
+	start := 0
+	for i, part := range parts[1:] {
+		before := parts[i]
+		start += len(before) + len("://")
+		scheme := before[strings.LastIndexFunc(before, func(r rune) bool { return r|0x20 < 'a' || r|0x20 > 'z' })+1:]
+		if s, ok := userInfo(part[:until(part, space)], strings.ToLower(scheme)); ok && part[s.start:s.end] != Mask {
+			spans = append(spans, span{start + s.start, start + s.end})
+		}
+	}
+	return spans
+}
+
+// userInfo finds the secret in what follows ://. People paste passwords that
+// hold / or @ unescaped, so one reaches to the last @.
+func userInfo(rest, scheme string) (span, bool) {
+	authority := rest[:until(rest, "/")]
+	colon, at, lastAt := strings.Index(authority, ":"), strings.LastIndex(authority, "@"), strings.LastIndex(rest, "@")
+	switch {
+	case at >= 0 && (colon < 0 || colon > at):
+		return span{0, at}, at > 0 && !slices.Contains(namingSchemes, scheme)
+	case at >= 0:
+		return span{colon + 1, lastAt}, true
+	default:
+		// After a host and its port, an @ belongs to the path.
+		last := authority[strings.LastIndex(authority, ":")+1:]
+		isPort := last != "" && len(last) <= 5 && strings.Trim(last, "0123456789") == "" || strings.HasSuffix(last, "]")
+		return span{colon + 1, lastAt}, colon >= 0 && lastAt > colon && !isPort
+	}
+}
