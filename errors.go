@@ -6,6 +6,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/submit"
 )
 
 var (
@@ -28,12 +29,12 @@ type NeedsJVMError struct {
 func (e *NeedsJVMError) Error() string { return "this needs a JVM: " + e.Reason }
 
 // public returns an error as callers outside this module can use it.
-func public(err error) error {
+func public(call *submit.Call, err error) error {
 	if needs, ok := errors.AsType[*diag.NeedsJVM](err); ok {
-		return &NeedsJVMError{Reason: needs.Reason}
+		return &NeedsJVMError{Reason: call.Redactor.Text(needs.Reason)}
 	}
 	for _, advice := range diag.Hints(err) {
 		err = fmt.Errorf("%w (hint: %s)", err, advice)
 	}
-	return err
+	return call.Redactor.Error(err)
 }

@@ -16,9 +16,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/internal/submit"
 )
 
@@ -38,22 +36,16 @@ type Request struct {
 // Submit returns as soon as the cluster has accepted the job. ctx bounds only
 // that step. After an error there is no job, unless it is ErrOutcomeUnknown.
 func Submit(ctx context.Context, r Request) (*Submission, error) {
-	start := time.Now()
 	call, err := r.open(ctx, args.Submit)
 	if err != nil {
-		return nil, public(err)
+		return nil, err
 	}
-	limited, cancel := call.options.Limit(ctx, start)
-	defer cancel()
-	driver, err := call.Prepared.Submit(limited)
+	driver, err := call.Submit(ctx)
 	if err != nil {
-		call.Client.Close()
-		if cause := context.Cause(limited); cause != nil && !errors.Is(err, cause) {
-			err = fmt.Errorf("%w: %w", cause, err)
-		}
-		return nil, public(err)
+		call.Close()
+		return nil, public(call, err)
 	}
-	return follow(call, driver, start), nil
+	return follow(call, driver), nil
 }
 
 // Status returns the state of a submission. r.Args needs only --master and the
@@ -61,17 +53,17 @@ func Submit(ctx context.Context, r Request) (*Submission, error) {
 func Status(ctx context.Context, r Request, id string) (State, error) {
 	call, err := r.open(ctx, args.Status, "--status="+id)
 	if err != nil {
-		return State{}, public(err)
+		return State{}, err
 	}
-	defer call.Client.Close()
-	statuses, err := call.Client.Status(ctx, id)
+	defer call.Close()
+	statuses, err := call.Status(ctx)
 	switch {
 	case len(statuses) > 1:
 		return State{}, fmt.Errorf("%s matches %d submissions", id, len(statuses))
 	case len(statuses) == 1:
 		return stateOf(statuses[0]), nil
 	case err != nil:
-		return State{}, public(err)
+		return State{}, public(call, err)
 	default:
 		return State{ID: id, Phase: Unknown}, nil
 	}
@@ -81,39 +73,47 @@ func Status(ctx context.Context, r Request, id string) (State, error) {
 func Kill(ctx context.Context, r Request, id string) error {
 	call, err := r.open(ctx, args.Kill, "--kill="+id)
 	if err != nil {
-		return public(err)
+		return err
 	}
-	defer call.Client.Close()
-	_, err = call.Client.Kill(ctx, id)
-	return public(err)
+	defer call.Close()
+	_, err = call.Kill(ctx)
+	return public(call, err)
 }
 
-// A call is a request that a native client has accepted.
-type call struct {
-	*submit.Choice
-	options cluster.Options
-	log     *sparklog.Logger
-}
-
-func (r Request) open(ctx context.Context, action args.Action, flags ...string) (call, error) {
+// open returns a call that is prepared for the native route.
+func (r Request) open(ctx context.Context, action args.Action, flags ...string) (*submit.Call, error) {
 	if !filepath.IsAbs(r.Dir) {
-		return call{}, fmt.Errorf("Request.Dir is %q, which is not an absolute path", r.Dir)
+		return nil, fmt.Errorf("Request.Dir is %q, which is not an absolute path", r.Dir)
 	}
-	log := sparklog.New(cmp.Or(r.Log, io.Discard), false)
-	a, err := submit.Load(env.Process{Environ: r.Env, Dir: r.Dir, Stdout: log, Stderr: log}, append(flags, r.Args...))
+	call := submit.New(submit.Request{
+		Process: env.Process{Environ: r.Env, Dir: r.Dir}, Args: append(flags, r.Args...),
+		Start: time.Now(), Stdout: io.Discard, Stderr: cmp.Or(r.Log, io.Discard),
+	})
+	err := call.Open(ctx)
+	if err == nil {
+		err = requireNative(call, action)
+	}
+	if err == nil {
+		err = call.Prepare(ctx)
+	}
 	if err != nil {
-		return call{}, err
+		call.Close()
+		return nil, public(call, err)
 	}
-	ours := &a.Firesteel
+	return call, nil
+}
+
+func requireNative(call *submit.Call, action args.Action) error {
+	ours := &call.Args.Firesteel
 	switch {
-	case a.Action != action:
-		return call{}, errors.New("Request.Args asks for another action than the function that was called")
+	case call.Args.Action != action:
+		return errors.New("Request.Args asks for another action than the function that was called")
 	case ours.DryRun || ours.JSON || ours.Warm || ours.KillOnSignal && !ours.Keys["killOnSignal"].FromFile():
-		return call{}, errors.New("--dry-run, --json, --warm and --kill-on-signal are only for the command line")
+		return errors.New("--dry-run, --json, --warm and --kill-on-signal are only for the command line")
 	case ours.Route == submit.JVM || ours.Route == submit.Direct && !ours.Keys["route"].FromFile():
-		return call{}, diag.Refuse("%s asks for it", ours.Name("route"))
+		return diag.Refuse("%s asks for it", ours.Name("route"))
 	}
-	ours.Route, ours.KillOnSignal = submit.Native, false
-	choice, err := submit.Choose(ctx, a, log)
-	return call{choice, submit.Options(a), log}, err
+	ours.Route, ours.Keys["route"] = submit.Native, args.Value{Text: submit.Native, Origin: "--route"}
+	call.Options.Wait, call.Options.KillOnSignal = action == args.Submit, false
+	return nil
 }

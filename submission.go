@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/submit"
 )
 
 // A Phase is a state in words that all cluster managers share.
@@ -38,16 +38,13 @@ type State struct {
 }
 
 func stateOf(s cluster.Status) State {
-	phases := [...]Phase{
-		cluster.Pending: Pending, cluster.Running: Running, cluster.Succeeded: Succeeded,
-		cluster.Failed: Failed, cluster.Killed: Killed, cluster.Gone: Unknown,
-	}
-	return State{ID: s.ID, Phase: phases[s.Phase], Name: s.State, URL: s.URL, ExitCode: s.ExitCode, Reason: s.Reason}
+	return State{ID: s.ID, Phase: Phase(s.Phase.String()), Name: s.State, URL: s.URL, ExitCode: s.ExitCode, Reason: s.Reason}
 }
 
 // A Submission follows an accepted job until it ends or Close is called. In
 // that time it enforces --start-timeout and --timeout, and copies --logs.
 type Submission struct {
+	call   *submit.Call
 	driver cluster.Driver
 	stop   context.CancelCauseFunc
 	// outcome is set before done is closed.
@@ -55,14 +52,14 @@ type Submission struct {
 	done    chan struct{}
 }
 
-func follow(c call, driver cluster.Driver, start time.Time) *Submission {
+func follow(call *submit.Call, driver cluster.Driver) *Submission {
 	ctx, stop := context.WithCancelCause(context.Background())
-	s := &Submission{driver: driver, stop: stop, done: make(chan struct{})}
-	c.options.Wait = true
+	s := &Submission{call: call, driver: driver, stop: stop, done: make(chan struct{})}
 	go func() {
 		defer close(s.done)
-		defer c.Client.Close()
-		s.outcome = cluster.Follower{Options: c.options, Start: start, Log: c.log, DriverLog: c.log}.Follow(ctx, driver)
+		defer stop(nil)
+		defer call.Close()
+		s.outcome = call.Follow(ctx, driver, false, nil)
 	}()
 	return s
 }
@@ -83,7 +80,7 @@ func (s *Submission) Wait(ctx context.Context) (State, error) {
 	case state.Phase == Succeeded:
 		return state, nil
 	case s.outcome.Stopped != nil || !s.outcome.Last.Phase.Final():
-		return state, public(fmt.Errorf("%s: %w", state.ID, errors.Join(s.outcome.Stopped, s.outcome.Err)))
+		return state, public(s.call, fmt.Errorf("%s: %w", state.ID, errors.Join(s.outcome.Stopped, s.outcome.Err)))
 	case state.Reason != "":
 		return state, fmt.Errorf("%s ended as %s: %s", state.ID, state.Name, state.Reason)
 	default:
@@ -103,7 +100,7 @@ func (s *Submission) Kill(ctx context.Context) error {
 		}
 		return errClosed
 	default:
-		return public(s.driver.Kill(ctx))
+		return public(s.call, s.driver.Kill(ctx))
 	}
 }
 

@@ -118,6 +118,7 @@ type File struct {
 // Firesteel has the flags and keys that stock does not know.
 type Firesteel struct {
 	DryRun, JSON, Warm       bool
+	Manifests                bool
 	Wait, KillOnSignal, Logs bool
 	StartTimeout, Timeout    time.Duration
 	// Route is "auto", "native", "jvm" or "direct".
@@ -125,6 +126,8 @@ type Firesteel struct {
 	// Keys has all spark.firesteel.* settings, and the flags that stand for
 	// them, without the prefix.
 	Keys map[string]Value
+	// Warnings name the keys in properties files that were ignored for a bad value.
+	Warnings []string
 }
 
 // Master is the master URL.

@@ -1,9 +1,16 @@
 package args
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/release"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 const ourPrefix = "spark.firesteel."
@@ -11,21 +18,44 @@ const ourPrefix = "spark.firesteel."
 // clusterKeys mean nothing to a driver that runs here.
 var clusterKeys = []string{"wait", "startTimeout", "timeout", "killOnSignal", "logs"}
 
+// plainKeys have no flag, and a check of their value.
+var plainKeys = map[string]func(string) error{
+	"resolver":      oneOf("auto", "ivy"),
+	"useArchive":    boolean,
+	"yarn.libCache": boolean,
+	"sparkVersion":  wholeRelease,
+}
+
+func oneOf(allowed ...string) func(string) error {
+	return func(text string) error {
+		if slices.Contains(allowed, text) {
+			return nil
+		}
+		last := len(allowed) - 1
+		return fmt.Errorf("must be %s or %s, but was %q", strings.Join(allowed[:last], ", "), allowed[last], text)
+	}
+}
+
+func boolean(text string) error {
+	_, err := sparkconf.ParseBool(text)
+	return err
+}
+
+func wholeRelease(text string) error {
+	if release.Known(text) {
+		return nil
+	}
+	return fmt.Errorf("must be a whole release of one of the lines %s, but was %q", strings.Join(release.Lines, ", "), text)
+}
+
 // FiresteelKeys lists the spark.firesteel.* keys, without that prefix.
 func FiresteelKeys() []string {
-	return append([]string{"route", "sparkVersion", "resolver", "useArchive", "yarn.libCache"}, clusterKeys...)
+	return slices.Concat([]string{"route"}, slices.Sorted(maps.Keys(plainKeys)), clusterKeys)
 }
 
 // applyOurs decodes our flags, and the keys that stand for them.
 func (p *parser) applyOurs(flags []use) {
 	keys := p.Firesteel.Keys
-	// One line in spark-defaults.conf must not break every shell, nor make a
-	// scheduler's --status hang.
-	if p.Action != Submit || !p.Cluster() {
-		maps.DeleteFunc(keys, func(key string, value Value) bool {
-			return value.FromFile() && (slices.Contains(clusterKeys, key) || p.Action == Submit && key == "route" && value.Text == "native")
-		})
-	}
 	for _, given := range flags {
 		if key := given.flag.Tag.Get("key"); key != "" {
 			override(keys, key, given.value, "--"+given.flag.Name)
@@ -33,26 +63,86 @@ func (p *parser) applyOurs(flags []use) {
 			p.ourProblem("%v", err)
 		}
 	}
+	maps.DeleteFunc(keys, func(key string, value Value) bool { return value.FromFile() && !p.applies(key, value) })
+	p.checkKey("route", oneOf("auto", "native", "jvm", "direct"))
+	for _, key := range slices.Sorted(maps.Keys(plainKeys)) {
+		// On the command line, chooseRelease judges a release, and useArchive takes any text.
+		if keys[key].FromFile() || key != "sparkVersion" && key != "useArchive" {
+			p.checkKey(key, plainKeys[key])
+		}
+	}
 	for _, flag := range p.flags.list {
-		if value, ok := keys[flag.Tag.Get("key")]; ok && ours(flag) && flag.Tag.Has("key") {
-			if err := set(flag, value.Text); err != nil && value.Origin == "--"+flag.Name {
-				p.ourProblem("%v", err)
-			} else if err != nil {
-				p.ourProblem("%s (%s): %v", keyOf(flag), value.Origin, err)
-			}
+		if ours(flag) && flag.Tag.Has("key") {
+			p.checkKey(flag.Tag.Get("key"), func(text string) error {
+				if err := set(flag, text); err != nil {
+					return errors.New(strings.TrimPrefix(err.Error(), "--"+flag.Name+": "))
+				}
+				return nil
+			})
 		}
 	}
-	g := &p.flags.grammar
-	p.Firesteel = Firesteel{
-		DryRun: g.DryRun, JSON: g.JSON, Warm: g.Warm, Wait: g.Wait, KillOnSignal: g.KillOnSignal, Logs: g.Logs,
-		StartTimeout: time.Duration(g.StartTimeout), Timeout: time.Duration(g.Timeout), Route: "auto", Keys: keys,
-	}
-	if g.Route != nil {
-		if p.Firesteel.Route = *g.Route; !slices.Contains([]string{"auto", "native", "jvm", "direct"}, *g.Route) {
-			p.ourProblem("%s must be auto, native, jvm or direct, but was %q.", p.Firesteel.Name("route"), *g.Route)
-		}
+	g, f := &p.flags.grammar, &p.Firesteel
+	f.DryRun, f.JSON, f.Manifests, f.Warm = g.DryRun, g.JSON, g.Manifests, g.Warm
+	f.Wait, f.KillOnSignal, f.Logs = g.Wait, g.KillOnSignal, g.Logs
+	f.StartTimeout, f.Timeout, f.Route = time.Duration(g.StartTimeout), time.Duration(g.Timeout), cmp.Or(keys["route"].Text, "auto")
+	if g.Manifests && (!g.DryRun || g.JSON) {
+		p.ourProblem("--manifests goes with --dry-run, and not with --json.")
 	}
 	p.chooseOurAction()
+}
+
+// checkKey reports a bad value. In a properties file that is only a warning,
+// since one line there must not stop the jobs of a whole site.
+func (p *parser) checkKey(key string, check func(string) error) {
+	value, ok := p.Firesteel.Keys[key]
+	if !ok {
+		return
+	}
+	switch err := check(value.Text); {
+	case err == nil:
+	case value.FromFile():
+		p.Firesteel.Warnings = append(p.Firesteel.Warnings, fmt.Sprintf("%s is ignored: it %v", p.Firesteel.Name(key), err))
+		delete(p.Firesteel.Keys, key)
+	default:
+		p.ourProblem("%s %v.", p.Firesteel.Name(key), err)
+	}
+}
+
+// applies reports whether a key from a properties file counts for this command
+// line. It must not break a shell, make a scheduler's --status hang, or make a
+// caller wait that has asked not to.
+func (p *parser) applies(key string, value Value) bool {
+	switch submits := p.Action == Submit; {
+	case key == "route":
+		return value.Text != "native" || !submits || p.Cluster()
+	case !slices.Contains(clusterKeys, key):
+		return true
+	default:
+		return submits && p.Cluster() && (key == "killOnSignal" || !p.waitDeclined(value))
+	}
+}
+
+// waitDeclined reports whether a stronger source than that of a key says not to wait.
+func (p *parser) waitDeclined(key Value) bool {
+	stock := "spark.standalone.submit.waitAppCompletion"
+	if master := p.Master(); strings.HasPrefix(master, "yarn") {
+		stock = "spark.yarn.submit.waitAppCompletion"
+	} else if strings.HasPrefix(master, "k8s") {
+		stock = "spark.kubernetes.submission.waitAppCompletion"
+	}
+	return slices.ContainsFunc([]Value{p.Conf[stock], p.Firesteel.Keys["wait"]}, func(waits Value) bool {
+		return strings.EqualFold(strings.TrimSpace(waits.Text), "false") && p.strength(waits) > p.strength(key)
+	})
+}
+
+// strength orders the sources: the files, weakest first, and then the command line.
+func (p *parser) strength(value Value) int {
+	for i, file := range p.Files {
+		if strings.HasPrefix(value.Origin, file.Path+":") {
+			return i
+		}
+	}
+	return len(p.Files)
 }
 
 func (p *parser) ourProblem(format string, a ...any) {
@@ -93,13 +183,21 @@ func (f Firesteel) Name(key string) string {
 	return f.Keys[key].Origin
 }
 
-// Waiting names the first setting in force that needs a process to stay with a
-// submission in cluster mode, or is empty.
+// Waiting names the first of WaitingKeys as Name does, or is empty.
 func (f Firesteel) Waiting() string {
-	for i, on := range []bool{f.Wait, f.StartTimeout > 0, f.Timeout > 0, f.KillOnSignal, f.Logs} {
-		if on {
-			return f.Name(clusterKeys[i])
-		}
+	if keys := f.WaitingKeys(); len(keys) > 0 {
+		return f.Name(keys[0])
 	}
 	return ""
+}
+
+// WaitingKeys lists the keys in force that need a process to stay with a
+// submission in cluster mode.
+func (f Firesteel) WaitingKeys() (keys []string) {
+	for i, on := range []bool{f.Wait, f.StartTimeout > 0, f.Timeout > 0, f.KillOnSignal, f.Logs} {
+		if on {
+			keys = append(keys, clusterKeys[i])
+		}
+	}
+	return keys
 }

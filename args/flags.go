@@ -61,8 +61,9 @@ type grammar struct {
 	Help       bool    `group:"Actions" short:"h" help:"Print this text."`
 	UsageError bool    `hidden:""`
 
-	DryRun       bool     `group:"Firesteel" help:"Print the plan, the route and the java command. Run nothing."`
+	DryRun       bool     `group:"Firesteel" help:"Print what would happen, the plan and the java command. Run nothing."`
 	JSON         bool     `group:"Firesteel" help:"Print JSON for a dry run, a native submission, --status and --kill."`
+	Manifests    bool     `group:"Firesteel" help:"With --dry-run on Kubernetes: print only the objects, unmasked, for kubectl apply."`
 	Route        *string  `group:"Firesteel" placeholder:"ROUTE" key:"route" help:"How to run it: auto (the default), native, jvm or direct."`
 	Wait         bool     `group:"Firesteel" key:"wait" help:"Cluster mode: stay to the end, and exit 0 only if the driver succeeded."`
 	StartTimeout duration `group:"Firesteel" placeholder:"TIME" key:"startTimeout" help:"Wait, and kill the submission if it is not running by then. Exits 124."`

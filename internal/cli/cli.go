@@ -4,10 +4,9 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/term"
 
@@ -15,21 +14,19 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/cli/lint"
 	"github.com/firesteel-spark/firesteel/internal/release"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 	"github.com/firesteel-spark/firesteel/internal/submit"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // An invocation is one run of either command.
-type invocation struct {
-	stdout io.Writer
-	// log is standard error.
-	log *sparklog.Logger
-}
+type invocation struct{ *submit.Call }
 
-func newInvocation() invocation {
-	terminal := term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
-	return invocation{stdout: os.Stdout, log: sparklog.New(os.Stderr, terminal)}
+func newInvocation(argv []string, viaClass bool) invocation {
+	return invocation{submit.New(submit.Request{
+		Process: forSetUp(thisProcess(), argv), Args: argv, Start: time.Now(), ViaClass: viaClass,
+		Stdout: os.Stdout, Stderr: os.Stderr, Terminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb",
+	})}
 }
 
 // SparkSubmit runs spark-submit. It does not return if the process becomes a JVM.
@@ -38,32 +35,37 @@ func SparkSubmit() int {
 	if filepath.Base(os.Args[0]) == "spark-class" {
 		return SparkClass()
 	}
-	return newInvocation().submit(os.Args[1:])
+	return sparkSubmit(os.Args[1:], false)
 }
 
 // SparkClass runs spark-class, which returns only if it fails or submits.
 func SparkClass() int {
-	in, argv := newInvocation(), os.Args[1:]
-	switch {
+	switch argv := os.Args[1:]; {
 	case len(argv) == 0:
-		return in.fail(&args.UsageError{Message: "Not enough arguments: missing class name."})
+		return newInvocation(nil, true).fail(&args.UsageError{Message: "Not enough arguments: missing class name."})
 	case argv[0] == launcher.SubmitClass:
-		return in.submit(argv[1:])
+		return sparkSubmit(argv[1:], true)
 	case setUpFlag(argv) != "":
-		return in.submit(argv)
+		return sparkSubmit(argv, true)
+	default:
+		return newInvocation(argv, true).runClass(argv)
 	}
+}
+
+func (in invocation) runClass(argv []string) int {
 	host, err := env.Load(thisProcess())
 	if err != nil {
 		return in.fail(err)
 	}
+	in.Redactor.Learn(redact.Input{Vars: host.Vars})
 	in.printHints(append(lint.Script(host), lint.Java(host)...))
 	var command *launcher.Command
 	if release.Profiled(host.Version, host.Vars) {
 		if command, err = launcher.ClassCommand(host, argv[0], argv[1:]); err == nil {
-			in.announce(host, nil, command)
+			in.announce(host, command)
 		}
 	} else {
-		command, err = launcher.InstalledCommand(host, argv[0], argv[1:], in.log)
+		command, err = launcher.InstalledCommand(host, argv[0], argv[1:], in.Log)
 	}
 	if err != nil {
 		return in.fail(err)
@@ -71,47 +73,35 @@ func SparkClass() int {
 	return in.exec(host, command)
 }
 
-func (in invocation) submit(argv []string) int {
-	a, err := submit.Load(forSetUp(thisProcess(), argv), argv)
-	if a == nil {
+func sparkSubmit(argv []string, viaClass bool) int {
+	in, ctx := newInvocation(argv, viaClass), context.Background()
+	defer in.Close()
+	err := in.Open(ctx)
+	switch {
+	case in.Args == nil:
 		return in.fail(err)
-	}
-	if len(argv) == 0 {
-		in.help(a)
+	case len(argv) == 0:
+		in.help()
 		return 255
-	}
-	if err != nil {
-		defer in.advise(a, nil)
+	case err != nil:
+		defer in.advise(false)
 		return in.fail(err)
 	}
-	switch a.Action {
+	switch in.Args.Action {
 	case args.Help, args.Usage:
-		return in.usage(a)
+		return in.usage()
 	case args.Version:
-		return in.version(a)
+		return in.version()
 	case args.Doctor, args.Install, args.Uninstall, args.Completion:
-		return in.setUp(a)
+		return in.setUp()
 	}
-	choice, err := submit.Choose(context.Background(), a, in.log)
-	if err != nil {
-		defer in.advise(a, nil)
+	if err := in.Prepare(ctx); err != nil {
+		defer in.advise(false)
 		return in.fail(err)
 	}
-	in.advise(a, choice)
-	if a.Firesteel.DryRun {
-		return in.dryRun(a, choice)
+	in.advise(true)
+	if in.Args.Firesteel.DryRun {
+		return in.fail(in.dryRun(ctx))
 	}
-	return in.run(a, choice)
-}
-
-// fail prints an error and returns stock's exit status for it. A nil error is success.
-func (in invocation) fail(err error) int {
-	if exit, ok := errors.AsType[*env.ScriptExit](err); ok {
-		return exit.Status
-	}
-	if err == nil {
-		return 0
-	}
-	in.printError(err)
-	return 1
+	return in.run(ctx)
 }

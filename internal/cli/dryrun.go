@@ -2,124 +2,121 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 	"github.com/firesteel-spark/firesteel/internal/submit"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-// dryRun shows what run would do.
-func (in invocation) dryRun(a *args.Arguments, choice *submit.Choice) int {
-	in.warnIgnored(a)
-	redactor := redact.New(args.Texts(a.Conf))
+// dryRun shows what run would do. Prepare has made all the checks, whichever
+// form is asked for.
+func (in invocation) dryRun(ctx context.Context) error {
+	in.warnIgnored()
 	var words []string
-	if choice.Route == submit.Native {
-		defer choice.Client.Close()
-	} else {
-		command, err := in.command(a, choice)
+	if in.Route != submit.Native {
+		command, err := in.Command(ctx)
 		if err != nil {
-			return in.fail(err)
+			return err
 		}
-		words = redactor.Words(commandWords(a, withArchive(a, choice, command)))
+		words = in.Redactor.Words(commandWords(in.Args, in.withArchive(command)))
 	}
-	if a.Firesteel.JSON {
-		return in.fail(printJSON(in.stdout, choice, words, redactor))
+	w := bufio.NewWriter(in.Stdout)
+	var err error
+	switch ours := in.Args.Firesteel; {
+	case ours.Manifests:
+		err = printManifests(w, in.Manifests(false))
+	case ours.JSON:
+		err = in.dryRunJSON(w, words)
+	default:
+		err = in.dryRunText(w, words)
 	}
-	w := bufio.NewWriter(in.stdout)
-	defer w.Flush()
-	if a.Profiled() {
-		report(w, a, choice.Plan)
-		printOrigins(w, a, choice.Plan, redactor)
-	}
-	fmt.Fprintf(w, "\nRoute: %s (%s)\n", choice.Route, redact.URLs(choice.Reason))
-	if choice.Plan != nil && choice.Plan.Incomplete != "" {
-		fmt.Fprintf(w, "The plan will change when it runs: %s\n", redact.URLs(choice.Plan.Incomplete))
-	}
-	if words != nil {
-		fmt.Fprintf(w, "Command:\n%s\n", shellQuote(words))
-	}
-	if renderer, ok := choice.Prepared.(cluster.Renderer); ok {
-		fmt.Fprintln(w, "Manifests:")
-		for _, object := range renderer.Render(true) {
-			text, err := yaml.Marshal(object)
-			if err != nil {
-				return in.fail(err)
-			}
-			fmt.Fprintf(w, "---\n%s", text)
-		}
-	}
-	return 0
+	return cmp.Or(err, w.Flush())
 }
 
-// commandWords puts the variables that a command adds in front of it, as env takes them.
-func commandWords(a *args.Arguments, command *launcher.Command) []string {
-	var added []string
-	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
-		if old, ok := a.Host.Vars[name]; !ok || old != command.Env[name] {
-			added = append(added, name+"="+command.Env[name])
-		}
+func (in invocation) dryRunText(w io.Writer, command []string) error {
+	in.printSummary(w)
+	if in.Args.Profiled() {
+		fmt.Fprintln(w)
+		in.report(w)
+		in.printOrigins(w)
 	}
-	if added == nil {
-		return command.Args
+	if command != nil {
+		fmt.Fprintf(w, "\nCommand:\n%s\n", shellCommand(command))
 	}
-	return slices.Concat([]string{"env"}, added, command.Args)
+	objects := in.Manifests(true)
+	if objects != nil {
+		fmt.Fprintln(w, "\nManifests:")
+	}
+	return printManifests(w, objects)
 }
 
-func shellQuote(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%") != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+// printSummary says in a few lines what will happen.
+func (in invocation) printSummary(w io.Writer) {
+	a := in.Args
+	line := func(label, text string) { fmt.Fprintf(w, "%s: %s\n", label, in.Redactor.Text(text)) }
+	line("Action", in.describeAction())
+	if in.Plan != nil && in.Plan.App.MainClass != "" && !a.ViaShell() {
+		line("Main class", in.Plan.App.MainClass)
 	}
-	return strings.Join(quoted, " ")
-}
-
-// printOrigins shows where each setting came from, and what it overrode.
-func printOrigins(w io.Writer, a *args.Arguments, plan *launcher.Plan, redactor *redact.Redactor) {
-	values := maps.Clone(a.Conf)
-	for key, option := range a.Options {
-		if plan == nil || plan.Origins[key] == option.Origin {
-			values[key] = option
-		}
+	if remote, ok := a.Options["spark.remote"]; ok {
+		line("Remote", remote.Text+" ("+remote.Origin+")")
+	} else {
+		line("Master", a.Master()+" ("+cmp.Or(a.Options["spark.master"].Origin, "the default")+")")
 	}
-	if plan != nil {
-		for key, origin := range plan.Origins {
-			if values[key].Origin != origin {
-				values[key] = args.Value{Origin: origin}
-			}
-		}
-	}
-	for key, value := range a.Firesteel.Keys {
-		values["spark.firesteel."+key] = value
-	}
-	fmt.Fprintln(w, "\nOrigins:")
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		fmt.Fprintf(w, "  %s: %s\n", key, values[key].Origin)
-		for old := values[key].Overrode; old != nil; old = old.Overrode {
-			fmt.Fprintf(w, "    overrode %s from %s\n", redactor.Value(key, old.Text), old.Origin)
-		}
+	line("Route", in.Route+" ("+in.Reason+")")
+	if in.Plan != nil && in.Plan.Incomplete != "" {
+		line("The plan will change when it runs", in.Plan.Incomplete)
 	}
 }
 
-func printJSON(w io.Writer, choice *submit.Choice, command []string, redactor *redact.Redactor) error {
-	plan := choice.Plan
+func (in invocation) describeAction() string {
+	a := in.Args
+	var action string
+	switch {
+	case a.Action == args.Status:
+		action = "print the state of " + a.Operand
+	case a.Action == args.Kill:
+		action = "kill " + a.Operand
+	case a.Resource == nil:
+		action = "leave the command line to Spark"
+	case a.Cluster():
+		action = "submit " + *a.Resource + " to the cluster"
+	default:
+		action = "run " + strings.TrimSuffix(*a.Resource, "-main") + " with its driver on this machine"
+	}
+	if in.Route == submit.Native && in.Options.Waits() {
+		action += ", and wait for its end"
+	}
+	return action
+}
+
+func printManifests(w io.Writer, objects []map[string]any) error {
+	for _, object := range objects {
+		fmt.Fprintln(w, "---")
+		encoder := yaml.NewEncoder(w)
+		encoder.SetIndent(2)
+		encoder.CompactSeqIndent()
+		if err := errors.Join(encoder.Encode(object), encoder.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in invocation) dryRunJSON(w io.Writer, command []string) error {
+	plan, redactor := in.Plan, in.Redactor
 	if plan == nil {
 		plan = &launcher.Plan{Origins: map[string]string{}}
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
+	encoder := newEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(struct {
 		MainClass string            `json:"mainClass"`
@@ -130,8 +127,9 @@ func printJSON(w io.Writer, choice *submit.Choice, command []string, redactor *r
 		Route     string            `json:"route"`
 		Reason    string            `json:"reason"`
 		Command   []string          `json:"command,omitempty"`
+		Manifests []map[string]any  `json:"manifests,omitempty"`
 	}{
 		plan.MainClass, redactArgs(redactor, plan.Args), redactor.Words(plan.Classpath), redactor.Map(plan.Conf), plan.Origins,
-		choice.Route, redact.URLs(choice.Reason), command,
+		in.Route, redactor.Text(in.Reason), command, in.Manifests(true),
 	})
 }

@@ -15,12 +15,13 @@ const synopsis = `Usage: spark-submit [flags] JAR|SCRIPT.py|SCRIPT.R [arguments 
        spark-submit run-example [flags] CLASS [arguments of the job]`
 
 // usage is --help, and the flag with which stock's launcher asks for help after an error.
-func (in invocation) usage(a *args.Arguments) int {
+func (in invocation) usage() int {
+	a := in.Args
 	// Only the SQL shell's own class knows its options.
 	if a.MainClass != nil && strings.HasSuffix(*a.MainClass, ".SparkSQLCLIDriver") && a.Host.Home != "" {
-		return in.execInstalled(a)
+		return in.execInstalled()
 	}
-	in.help(a)
+	in.help()
 	if a.Action == args.Usage {
 		return 1
 	}
@@ -28,7 +29,8 @@ func (in invocation) usage(a *args.Arguments) int {
 }
 
 // help prints the flags of the installed release, on standard error as stock does.
-func (in invocation) help(a *args.Arguments) {
+func (in invocation) help() {
+	a := in.Args
 	var text strings.Builder
 	// Spark's wrapper scripts pass their own first line.
 	fmt.Fprintln(&text, cmp.Or(a.Host.Vars["_SPARK_CMD_USAGE"], synopsis))
@@ -47,5 +49,5 @@ func (in invocation) help(a *args.Arguments) {
 		}
 		fmt.Fprintf(&text, "  %-33s %s\n", strings.TrimSpace(name+" "+flag.Placeholder), flag.Help)
 	}
-	in.log.Printf("%s\nA LIST is separated by commas, without spaces. Flags come before the job's file.", text.String())
+	in.Log.Printf("%s\nA LIST is separated by commas, without spaces. Flags come before the job's file.", text.String())
 }

@@ -42,7 +42,7 @@ func (in invocation) install(host *env.Host) error {
 			ownVersion(), before.Program, host.Version, home)
 	}
 	if !release.Known(host.Version) {
-		in.log.Printf("Warning: Firesteel has no profile for Spark %s. Every job goes through Spark's own launcher, and is no faster.", host.Version)
+		in.Log.Printf("Warning: Firesteel has no profile for Spark %s. Every job goes through Spark's own launcher, and is no faster.", host.Version)
 	}
 	return nil
 }
@@ -64,13 +64,13 @@ func (in invocation) uninstall(host *env.Host) error {
 		in.say("Restored Spark's own %s.", before.Program)
 	}
 	if before.Overtaken(host.Version) {
-		in.log.Printf("Warning: That script came with Spark %s, and this is now Spark %s.", before.KeptSpark, host.Version)
+		in.Log.Printf("Warning: That script came with Spark %s, and this is now Spark %s.", before.KeptSpark, host.Version)
 		in.printHints([]string{"install Spark " + host.Version + " again to get its own script"})
 	}
 	return nil
 }
 
-func (in invocation) say(format string, a ...any) { fmt.Fprintf(in.stdout, format+"\n", a...) }
+func (in invocation) say(format string, a ...any) { fmt.Fprintf(in.Stdout, format+"\n", a...) }
 
 func sparkHome(host *env.Host) (string, error) {
 	if host.Home == "" {

@@ -10,7 +10,6 @@ import (
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/cli/lint"
 	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 	"github.com/firesteel-spark/firesteel/internal/submit"
 )
 
@@ -26,33 +25,39 @@ func (in invocation) printError(err error) {
 		if _, ok := errors.AsType[*args.UsageError](problem); ok {
 			prefix = "Error:"
 		}
-		in.log.Printf("%s %s", prefix, redact.URLs(problem.Error()))
+		in.Log.Printf("%s %s", prefix, problem)
 		in.printHints(diag.Hints(problem))
 	}
 }
 
 func (in invocation) printHints(hints []string) {
 	for _, text := range hints {
-		in.log.Printf("hint: %s", diag.EscapeForLogScrapers(redact.URLs(text)))
+		in.Log.Printf("hint: %s", in.escape(text))
 	}
 }
 
-// advise names the slips in a command line that stock would let pass.
-// The choice is nil if it did not get that far.
-func (in invocation) advise(a *args.Arguments, choice *submit.Choice) {
+// escape masks first, since a secret that has been escaped is no longer recognised.
+func (in invocation) escape(text string) string {
+	return diag.EscapeForLogScrapers(in.Redactor.Text(text))
+}
+
+// advise names the mistakes in a command line that stock would let pass.
+// routed is false if it did not get as far as a route.
+func (in invocation) advise(routed bool) {
+	a := in.Args
 	// A shell calls spark-submit again.
-	if a.Action != args.Submit || a.ViaShell() && choice != nil && !a.Firesteel.DryRun {
+	if a.Action != args.Submit || a.ViaShell() && routed && !a.Firesteel.DryRun {
 		return
 	}
 	in.printHints(slices.Concat(lint.Script(a.Host), lint.Find(a)))
-	if choice != nil && choice.Route != submit.Native {
+	if routed && in.Route != submit.Native {
 		in.printHints(lint.Java(a.Host))
 	}
 }
 
 // warnIgnored prints what SparkSubmit would have, had it run.
-func (in invocation) warnIgnored(a *args.Arguments) {
-	for _, key := range slices.Sorted(maps.Keys(a.Ignored)) {
-		in.log.Printf("Warning: Ignoring non-Spark config property: %s", key)
+func (in invocation) warnIgnored() {
+	for _, key := range slices.Sorted(maps.Keys(in.Args.Ignored)) {
+		in.Log.Printf("Warning: Ignoring non-Spark config property: %s", key)
 	}
 }

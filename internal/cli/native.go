@@ -1,202 +1,94 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"runtime/debug"
-	"time"
 
+	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
-	"github.com/firesteel-spark/firesteel/launcher"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
-// exitTimeout is the status of timeout(1).
-const exitTimeout = 124
-
-// A nativeJob is a submission, --status or --kill that a client has accepted.
-type nativeJob struct {
-	Client   cluster.Client
-	Prepared cluster.Prepared
-	// Plan is nil for --status and --kill.
-	Plan             *launcher.Plan
-	StatusID, KillID string
-	Options          cluster.Options
-	JSON             bool
-	Stdout           io.Writer
-	Log              *sparklog.Logger
-}
-
-// runNative returns the exit status, and an error if one is still to be
-// printed. After a *diag.NeedsJVM nothing has been submitted.
-func runNative(job nativeJob) (exit int, err error) {
-	defer job.Client.Close()
-	ctx, stop := untilSignal()
+// runNative returns the exit status. With a *diag.NeedsJVM nothing has been
+// submitted or printed.
+func (in invocation) runNative(ctx context.Context) (int, *diag.NeedsJVM) {
+	ctx, stop := untilSignal(ctx)
 	defer stop()
-	start := time.Now()
-	limited, cancel := job.Options.Limit(ctx, start)
-	defer cancel()
-
 	var driver cluster.Driver
+	var err error
 	switch {
-	case job.Plan != nil:
-		if driver, err = job.Prepared.Submit(limited); err == nil {
-			job.report(cluster.Status{ID: driver.ID(), State: submitted}, nil)
+	case in.Args.Action == args.Submit:
+		if driver, err = in.Submit(ctx); err == nil {
+			in.printLine(lineOf(cluster.Status{ID: driver.ID(), State: submitted}))
 		}
-	case job.KillID != "":
-		return job.kill(ctx, limited, start)
-	case job.Options.Waits():
-		driver, err = job.Client.Attach(limited, job.StatusID)
+	case in.Args.Action == args.Kill:
+		return in.kill(ctx), nil
+	case in.Options.Waits():
+		driver, err = in.Attach(ctx, in.Args.Operand)
 	default:
-		return job.status(limited)
+		return in.status(ctx), nil
 	}
-	if err != nil {
-		return job.failed(limited, err)
+	if needs, ok := errors.AsType[*diag.NeedsJVM](err); ok && ctx.Err() == nil {
+		return 0, needs
+	} else if err != nil {
+		return in.fail(err), nil
 	}
-	outcome := job.follow(ctx, driver, start)
-	exit, err = job.judge(outcome)
-	job.report(outcome.Last, &exit)
-	return exit, err
+	outcome := in.follow(ctx, driver)
+	line := lineOf(outcome.Last)
+	line.ExitCode = new(in.judge(outcome))
+	line.MayBeRunning = *line.ExitCode != 0 && outcome.MayBeRunning()
+	in.printLine(line)
+	return *line.ExitCode, nil
 }
 
 // submitted is the state of a driver of which only the id is known.
 const submitted = "SUBMITTED"
 
-func (job nativeJob) status(ctx context.Context) (int, error) {
-	statuses, err := job.Client.Status(ctx, job.StatusID)
+func (in invocation) status(ctx context.Context) int {
+	statuses, err := in.Status(ctx)
 	for _, status := range statuses {
+		line := lineOf(status)
 		if status.Phase.Final() {
-			job.report(status, new(status.Verdict()))
-		} else {
-			job.report(status, nil)
+			line.ExitCode = new(status.Verdict())
 		}
+		in.printLine(line)
 	}
-	return job.failed(ctx, err)
+	return in.fail(err)
 }
 
 // kill waits, if asked to, until the drivers have ended, in whatever way.
-func (job nativeJob) kill(ctx, limited context.Context, start time.Time) (int, error) {
-	statuses, err := job.Client.Kill(limited, job.KillID)
+func (in invocation) kill(ctx context.Context) int {
+	statuses, err := in.Kill(ctx)
 	for _, status := range statuses {
-		if job.Options.Waits() && !status.Phase.Final() {
-			driver, err := job.Client.Attach(limited, status.ID)
+		if in.Options.Waits() && !status.Phase.Final() {
+			driver, err := in.Attach(ctx, status.ID)
 			if err != nil {
-				return job.failed(limited, err)
+				return in.fail(err)
 			}
-			outcome := job.follow(ctx, driver, start)
+			outcome := in.follow(ctx, driver)
 			if status = outcome.Last; !status.Phase.Final() {
-				return job.judge(outcome)
+				return in.judge(outcome)
 			}
 		}
-		job.report(status, nil)
+		in.printLine(lineOf(status))
 	}
-	return job.failed(limited, err)
+	return in.fail(err)
 }
 
-func (job nativeJob) follow(ctx context.Context, driver cluster.Driver, start time.Time) cluster.Outcome {
-	if job.Options.Waits() {
+func (in invocation) follow(ctx context.Context, driver cluster.Driver) cluster.Outcome {
+	if in.Options.Waits() {
 		// A wait can last for days, and its heap is tiny: collecting often costs nothing.
 		debug.SetGCPercent(25)
 	}
-	follower := cluster.Follower{Options: job.Options, Start: start, Log: job.Log, DriverLog: job.Stdout}
-	if job.JSON {
-		follower.DriverLog = job.Log
-		reported := job.Plan != nil
-		follower.Changed = func(status cluster.Status) {
-			if !reported || status.State != submitted {
-				job.report(status, nil)
-			}
-			reported = false
+	printed := in.Args.Action == args.Submit
+	outcome := in.Follow(ctx, driver, !in.Args.Firesteel.JSON, func(status cluster.Status) {
+		if !printed || status.State != submitted {
+			in.printLine(lineOf(status))
 		}
-	}
-	outcome := follower.Follow(ctx, driver)
-	if outcome.Last.State == "" {
-		outcome.Last.State = submitted
-	}
+		printed = false
+	})
+	outcome.Last.State = cmp.Or(outcome.Last.State, submitted)
 	return outcome
-}
-
-// judge turns the end of a wait into an exit status.
-func (job nativeJob) judge(outcome cluster.Outcome) (int, error) {
-	last := outcome.Last
-	switch {
-	case outcome.Stopped != nil:
-		job.explainStop(outcome)
-		return stopStatus(outcome.Stopped), outcome.Err
-	case !job.Options.Waits() || last.Phase == cluster.Succeeded:
-		return job.failed(context.Background(), outcome.Err)
-	case !last.Phase.Final():
-		job.adviseReattach(last.ID)
-		exit, err := job.failed(context.Background(), outcome.Err)
-		return max(exit, 1), err
-	}
-	if last.Reason != "" {
-		last.Reason = ": " + last.Reason
-	}
-	job.Log.Printf("error: %s ended as %s%s", last.ID, last.State, last.Reason)
-	_, err := job.failed(context.Background(), outcome.Err)
-	return last.Verdict(), err
-}
-
-func (job nativeJob) explainStop(outcome cluster.Outcome) {
-	switch id := outcome.Last.ID; {
-	case outcome.Killed && outcome.Last.Phase.Final():
-		job.Log.Printf("error: killed %s: %v", id, outcome.Stopped)
-	case outcome.Killed:
-		job.Log.Printf("error: asked the cluster to kill %s: %v", id, outcome.Stopped)
-	case job.Options != cluster.Options{} && !outcome.Last.Phase.Final():
-		job.Log.Printf("error: stopped waiting for %s: %v", id, outcome.Stopped)
-		job.adviseReattach(id)
-	}
-}
-
-func (job nativeJob) adviseReattach(id string) {
-	job.Log.Printf("hint: it may still be running; follow it with --status %s --wait, or end it with --kill %[1]s", id)
-}
-
-// failed returns the exit status for a client's error, which may be nil.
-func (job nativeJob) failed(ctx context.Context, err error) (int, error) {
-	if err == nil {
-		return 0, nil
-	}
-	if cause := context.Cause(ctx); cause != nil {
-		job.Log.Printf("error: gave up: %v", cause)
-		if !errors.Is(err, cluster.ErrOutcomeUnknown) {
-			err = nil
-		}
-		return stopStatus(cause), err
-	}
-	if logged, ok := errors.AsType[*cluster.Logged](err); ok {
-		if job.Options.Waits() || job.JSON {
-			return max(logged.Exit, 1), nil
-		}
-		return logged.Exit, nil
-	}
-	return 1, err
-}
-
-func stopStatus(cause error) int {
-	if sig, ok := errors.AsType[signalled](cause); ok {
-		return 128 + int(sig)
-	}
-	return exitTimeout
-}
-
-// report prints one line of --json.
-func (job nativeJob) report(status cluster.Status, exit *int) {
-	if !job.JSON {
-		return
-	}
-	line := struct {
-		ID       string `json:"id"`
-		State    string `json:"state"`
-		URL      string `json:"url"`
-		ExitCode *int   `json:"exitCode,omitempty"`
-	}{status.ID, status.State, status.URL, exit}
-	job.Log.Live("")
-	encoder := json.NewEncoder(job.Stdout)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(line) // The submission goes on without its reader.
 }

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -43,9 +42,9 @@ func inBackground() bool {
 }
 
 // announce prints the command where Spark's daemon scripts ask for it.
-func (in invocation) announce(host *env.Host, conf map[string]string, command *launcher.Command) {
+func (in invocation) announce(host *env.Host, command *launcher.Command) {
 	if host.Vars["SPARK_PRINT_LAUNCH_COMMAND"] != "" {
-		in.log.Printf("Spark Command: %s\n%s", strings.Join(redact.New(conf).Words(command.Args), " "), strings.Repeat("=", 40))
+		in.Log.Printf("Spark Command: %s\n%s", strings.Join(in.Redactor.Words(command.Args), " "), strings.Repeat("=", 40))
 	}
 }
 
@@ -70,7 +69,7 @@ func (in invocation) exec(host *env.Host, command *launcher.Command) int {
 	if err == nil {
 		err = &fs.PathError{Op: "exec", Path: program, Err: syscall.Exec(program, words, env.Vars(command.Env).List())}
 	}
-	in.log.Printf("Error: %v", err)
+	in.Log.Printf("Error: %v", err)
 	switch home := host.Vars["JAVA_HOME"]; {
 	case errors.Is(err, syscall.E2BIG):
 		in.printHints([]string{"move the settings into a file, and name it with --properties-file"})

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"maps"
@@ -11,14 +10,11 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/spark/redact"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-// report prints what --verbose shows, under stock's headings. The plan may be nil.
-func report(out io.Writer, a *args.Arguments, plan *launcher.Plan) {
-	w := bufio.NewWriter(out)
-	defer w.Flush()
-	redactor := redact.New(args.Texts(a.Conf))
+// report prints what --verbose shows, under stock's headings.
+func (in invocation) report(w io.Writer) {
+	a, plan, redactor := in.Args, in.Plan, in.Redactor
 	for _, file := range a.Files {
 		fmt.Fprintf(w, "Using properties file: %s\n", file.Path)
 	}
@@ -35,11 +31,11 @@ func report(out io.Writer, a *args.Arguments, plan *launcher.Plan) {
 	}
 	fmt.Fprintln(w, "Spark config:")
 	for _, key := range slices.Sorted(maps.Keys(plan.Conf)) {
-		fmt.Fprintf(w, "(%s,%s)\n", key, redactor.Value(key, plan.Conf[key]))
+		fmt.Fprintf(w, "(%s,%s)\n", redactor.Text(key), redactor.Value(key, plan.Conf[key]))
 	}
 	fmt.Fprintln(w, "Classpath elements:")
 	for _, entry := range plan.Classpath {
-		fmt.Fprintln(w, redact.URLs(entry))
+		fmt.Fprintln(w, redactor.Text(entry))
 	}
 }
 
@@ -55,10 +51,10 @@ func parsedArguments(a *args.Arguments, redactor *redact.Redactor) [][2]string {
 		if text == nil {
 			return "null"
 		}
-		return redact.URLs(*text)
+		return redactor.Text(*text)
 	}
 	return [][2]string{
-		{"master", redact.URLs(a.Master())},
+		{"master", redactor.Text(a.Master())},
 		{"remote", option("spark.remote")},
 		{"deployMode", option("spark.submit.deployMode")},
 		{"executorMemory", option("spark.executor.memory")},
@@ -102,4 +98,32 @@ func redactArgs(redactor *redact.Redactor, words []string) []string {
 		redacted[places[i]] = word
 	}
 	return redacted
+}
+
+// printOrigins shows where each setting came from, and what it overrode.
+func (in invocation) printOrigins(w io.Writer) {
+	a, plan, redactor := in.Args, in.Plan, in.Redactor
+	values := maps.Clone(a.Conf)
+	for key, option := range a.Options {
+		if plan == nil || plan.Origins[key] == option.Origin {
+			values[key] = option
+		}
+	}
+	if plan != nil {
+		for key, origin := range plan.Origins {
+			if values[key].Origin != origin {
+				values[key] = args.Value{Origin: origin}
+			}
+		}
+	}
+	for key, value := range a.Firesteel.Keys {
+		values["spark.firesteel."+key] = value
+	}
+	fmt.Fprintln(w, "\nOrigins:")
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(w, "  %s: %s\n", redactor.Text(key), values[key].Origin)
+		for old := values[key].Overrode; old != nil; old = old.Overrode {
+			fmt.Fprintf(w, "    overrode %s from %s\n", redactor.Value(key, old.Text), old.Origin)
+		}
+	}
 }

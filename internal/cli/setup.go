@@ -13,7 +13,6 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cli/doctor"
 	"github.com/firesteel-spark/firesteel/internal/cli/manual"
 	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 )
 
 // setUpFlag returns the first word's flag if setUp carries it out, and else "".
@@ -40,7 +39,8 @@ func forSetUp(process env.Process, argv []string) env.Process {
 }
 
 // setUp carries out --doctor, --install, --uninstall and --completion.
-func (in invocation) setUp(a *args.Arguments) int {
+func (in invocation) setUp() int {
+	a := in.Args
 	var err error
 	switch {
 	case a.Resource != nil:
@@ -56,7 +56,7 @@ func (in invocation) setUp(a *args.Arguments) int {
 	}
 	if err != nil {
 		// Stock has none of these actions, so no caller expects its exceptions.
-		in.log.Printf("Error: %v", err)
+		in.Log.Printf("Error: %v", err)
 		in.printHints(diag.Hints(err))
 		return 1
 	}
@@ -66,19 +66,19 @@ func (in invocation) setUp(a *args.Arguments) int {
 func (in invocation) completion(shell string) error {
 	script, err := manual.Completion(shell)
 	if err == nil {
-		_, err = io.WriteString(in.stdout, script)
+		_, err = io.WriteString(in.Stdout, script)
 	}
 	return err
 }
 
 // doctor prints each finding as it comes, since the master may take a while.
 func (in invocation) doctor(a *args.Arguments) (exit int) {
-	fmt.Fprintf(in.stdout, "Firesteel %s\n", ownVersion())
+	fmt.Fprintf(in.Stdout, "Firesteel %s\n", ownVersion())
 	for finding := range doctor.Examine(context.Background(), a) {
-		text := strings.ReplaceAll(redact.URLs(finding.Text), "\n", "; ")
-		fmt.Fprintf(in.stdout, "%-4s  %-7s  %s\n", finding.Level, finding.Topic, text)
+		text := strings.ReplaceAll(in.Redactor.Text(finding.Text), "\n", "; ")
+		fmt.Fprintf(in.Stdout, "%-4s  %-7s  %s\n", finding.Level, finding.Topic, text)
 		for _, advice := range finding.Hints {
-			fmt.Fprintf(in.stdout, "%15shint: %s\n", "", redact.URLs(advice))
+			fmt.Fprintf(in.Stdout, "%15shint: %s\n", "", in.Redactor.Text(advice))
 		}
 		if finding.Level == doctor.Fail {
 			exit = 1

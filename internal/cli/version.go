@@ -8,7 +8,6 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 	"github.com/firesteel-spark/firesteel/launcher"
@@ -27,24 +26,24 @@ func ownVersion() string {
 
 // version prints the release where callers look for it: Livy after the first
 // "version ", and sparklyr on the one line that has three spaces before that word.
-func (in invocation) version(a *args.Arguments) int {
-	host := a.Host
+func (in invocation) version() int {
+	host := in.Args.Host
 	if host.Version == "" {
 		if err := launcher.CheckInstall(host); err != nil {
 			return in.fail(err)
 		}
-		return in.execInstalled(a)
+		return in.execInstalled()
 	}
 	build := buildInfo(host)
-	in.log.Printf("Welcome to\n   Apache Spark   version %s\n", cmp.Or(build["version"], host.Version))
+	in.Log.Printf("Welcome to\n   Apache Spark   version %s\n", cmp.Or(build["version"], host.Version))
 	if scala, ok := strings.CutPrefix(filepath.Base(host.Jar("scala-library-")), "scala-library-"); ok {
 		java, _ := host.JavaVersion()
-		in.log.Printf("Using Scala version %s, Java %s", strings.TrimSuffix(scala, ".jar"), cmp.Or(java, "unknown"))
+		in.Log.Printf("Using Scala version %s, Java %s", strings.TrimSuffix(scala, ".jar"), cmp.Or(java, "unknown"))
 	}
 	if len(build) > 0 {
-		in.log.Printf("Branch %s\nCompiled by user %s on %s\nRevision %s\nUrl %s", build["branch"], build["user"], build["date"], build["revision"], build["url"])
+		in.Log.Printf("Branch %s\nCompiled by user %s on %s\nRevision %s\nUrl %s", build["branch"], build["user"], build["date"], build["revision"], build["url"])
 	}
-	in.log.Printf("Launched by Firesteel %s\nType --help for more information.", ownVersion())
+	in.Log.Printf("Launched by Firesteel %s\nType --help for more information.", ownVersion())
 	return 0
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,32 +18,28 @@ import (
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-func launchOf(a *args.Arguments, command *launcher.Command) warm.Launch {
-	launch := warm.Launch{Host: a.Host, Command: command}
-	options, _ := launcher.JVMOptions(a) // The command was built from the same options.
-	for _, option := range options {
-		launch.Options = append(launch.Options, option.Text)
-	}
-	launch.Options = append(launch.Options, launcher.ModuleOptions(a.Host.Version)...)
-	return launch
+func (in invocation) launchOf(command *launcher.Command) warm.Launch {
+	host := in.Args.Host
+	return warm.Launch{Host: host, Command: command, Options: append(in.JVMOptions(), launcher.ModuleOptions(host.Version)...)}
 }
 
 // withArchive returns the command with the class archive that --warm made for it, if any.
-func withArchive(a *args.Arguments, choice *submit.Choice, command *launcher.Command) *launcher.Command {
-	if choice.Plan == nil || choice.Plan.Cluster || a.ViaShell() || strings.EqualFold(a.Firesteel.Keys["useArchive"].Text, "false") {
+func (in invocation) withArchive(command *launcher.Command) *launcher.Command {
+	a := in.Args
+	if in.Plan == nil || in.Plan.Cluster || a.ViaShell() || strings.EqualFold(a.Firesteel.Keys["useArchive"].Text, "false") {
 		return command
 	}
-	launch := launchOf(a, command)
-	if choice.Route == submit.Direct {
-		launch.AppEntries = len(slices.DeleteFunc(slices.Clone(choice.Plan.Classpath), func(entry string) bool { return entry == "" }))
+	launch := in.launchOf(command)
+	if in.Route == submit.Direct {
+		launch.AppEntries = len(slices.DeleteFunc(slices.Clone(in.Plan.Classpath), func(entry string) bool { return entry == "" }))
 	}
 	return warm.Apply(launch)
 }
 
 // warm runs the job and records a class archive. The exit status is the job's:
 // a caller that took a failure to archive for a failed job might run it again.
-func (in invocation) warm(a *args.Arguments, choice *submit.Choice, command *launcher.Command) int {
-	recording, err := in.beginRecording(a, choice, command)
+func (in invocation) warm(ctx context.Context, command *launcher.Command) int {
+	recording, err := in.beginRecording(ctx, command)
 	if err != nil {
 		usage := &args.UsageError{Message: fmt.Sprintf("--warm cannot be honoured: %v. Nothing was run.", err)}
 		if hints := diag.Hints(err); len(hints) > 0 {
@@ -51,38 +48,38 @@ func (in invocation) warm(a *args.Arguments, choice *submit.Choice, command *lau
 		return in.fail(usage)
 	}
 	defer recording.Close()
-	in.announce(a.Host, args.Texts(a.Conf), recording.Job)
-	exit, err := in.runChild(a.Host, recording.Job)
+	in.announce(in.Args.Host, recording.Job)
+	exit, err := in.runChild(in.Args.Host, recording.Job)
 	if err != nil {
 		return in.fail(err)
 	}
 	if exit != 0 {
-		in.log.Printf("Firesteel made no class archive, since the job failed.")
+		in.Log.Printf("Firesteel made no class archive, since the job failed.")
 		return exit
 	}
-	in.log.Printf("Firesteel is making the class archive, which can take a minute.")
-	ctx, stop := untilSignal()
+	in.Log.Printf("Firesteel is making the class archive, which can take a minute.")
+	ctx, stop := untilSignal(ctx)
 	defer stop()
 	if archive, err := recording.Finish(ctx); err != nil {
-		in.log.Printf("Warning: the job succeeded, but Firesteel made no class archive: %v", err)
+		in.Log.Printf("Warning: the job succeeded, but Firesteel made no class archive: %v", err)
 	} else {
-		in.log.Printf("Later launches will use %s", archive)
+		in.Log.Printf("Later launches will use %s", archive)
 	}
 	return 0
 }
 
-func (in invocation) beginRecording(a *args.Arguments, choice *submit.Choice, command *launcher.Command) (_ *warm.Recording, err error) {
-	if a.ViaShell() {
+func (in invocation) beginRecording(ctx context.Context, command *launcher.Command) (_ *warm.Recording, err error) {
+	if in.Args.ViaShell() {
 		return nil, fmt.Errorf("the shell starts its own JVM, so run a script instead")
 	}
-	if choice.Route == submit.Direct {
+	if in.Route == submit.Direct {
 		// The application's jars have to stay off the class path that is archived.
-		in.log.Printf("Firesteel records on the jvm route. The archive serves the direct route too.")
-		if command, err = choice.SubmitCommand(a); err != nil {
+		in.Log.Printf("Firesteel records on the jvm route. The archive serves the direct route too.")
+		if command, err = in.SubmitCommand(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return warm.Begin(launchOf(a, command))
+	return warm.Begin(in.launchOf(command))
 }
 
 // runChild is exec for a process that has more to do afterwards. It returns the
@@ -110,7 +107,7 @@ func (in invocation) runChild(host *env.Host, command *launcher.Command) (int, e
 	go func() {
 		for sig := range signals {
 			// A terminal has sent its SIGINT to the child as well.
-			if sig != syscall.SIGINT || !in.log.Terminal() {
+			if sig != syscall.SIGINT || !in.Log.Terminal() {
 				_ = cmd.Process.Signal(sig)
 			}
 		}

@@ -94,6 +94,11 @@ const (
 	Gone
 )
 
+// String returns the word of the Go API and of --json.
+func (p Phase) String() string {
+	return [...]string{"pending", "running", "succeeded", "failed", "killed", "unknown"}[p]
+}
+
 // Final reports whether the driver has ended.
 func (p Phase) Final() bool { return p >= Succeeded }
 

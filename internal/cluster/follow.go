@@ -2,26 +2,19 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
-const (
-	// killPatience bounds a request to kill.
-	killPatience = 30 * time.Second
-	// endPatience is how long a killed driver is watched for its end. A
-	// standalone worker gives a driver 10 s before it uses force.
-	endPatience = 15 * time.Second
-)
-
-// A Follower is the loop that waits for a driver: as long as stock would, or
-// to the end if the options say so.
+// A Follower waits for a driver: as long as stock would, or to the end if the
+// options say so. Three goroutines share the work, so that none can hold up
+// another: one reads statuses, one copies the log, and one enforces the timeouts.
 type Follower struct {
 	Options
-	// Start is when the submission began.
+	// Start is when the timeouts count from.
 	Start time.Time
 	Log   *sparklog.Logger
 	// DriverLog receives the driver's log under Options.Logs, in whole lines.
@@ -43,114 +36,126 @@ type Outcome struct {
 	Err error
 }
 
+// MayBeRunning reports whether the driver was neither seen to end nor killed.
+func (o Outcome) MayBeRunning() bool { return !o.Last.Phase.Final() && !o.Killed }
+
+// A wait is one call of Follow.
+type wait struct {
+	Follower
+	driver Driver
+	view   *view
+	// started is closed when the driver is no longer pending, and done when
+	// the status loop has returned.
+	started, done chan struct{}
+
+	mu     sync.Mutex
+	latest Status
+	// interrupt ends the current call of Next, and the loop makes another.
+	interrupt context.CancelFunc
+}
+
 // Follow waits for the driver. The end of ctx stands for a signal: it kills
 // the driver under KillOnSignal, and otherwise leaves it running.
 func (f Follower) Follow(ctx context.Context, driver Driver) Outcome {
-	// The watch outlives ctx, to see a killed driver end.
-	watch, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	w := &wait{
+		Follower: f, driver: driver, view: f.newView(driver.ID()), latest: Status{ID: driver.ID()},
+		started: make(chan struct{}), done: make(chan struct{}), interrupt: func() {},
+	}
+	// Watching outlives ctx, to see a killed driver end.
+	watching, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	started, ended := make(chan struct{}), make(chan struct{})
-	guarded := make(chan Outcome, 1)
+	enforced := make(chan Outcome, 1)
 	go func() {
 		defer abandon()
-		guarded <- f.guard(ctx, driver, started, ended)
+		enforced <- w.enforce(ctx)
 	}()
+	logs := w.startLogCopier(ctx)
 
-	view := f.newView(driver)
-	last, err := f.watch(watch, driver, view, started)
-	if watch.Err() != nil {
-		err = nil // The guard knows why.
+	err := w.watch(watching)
+	close(w.done)
+	outcome := <-enforced
+	if last := w.status(); last.Phase.Final() || outcome.Last.State == "" {
+		outcome.Last = last
+	} else if outcome.Last.Phase.Final() {
+		err = nil // Probe saw the end that Next missed.
 	}
-	close(ended)
-	outcome := <-guarded
-	view.close()
+	logs.finish(ctx, outcome.Last)
+	w.view.close()
+	return w.conclude(context.WithoutCancel(ctx), outcome, err)
+}
 
-	outcome.Last = last
-	if last.Phase == Succeeded {
-		outcome = Outcome{Last: last} // It beat the deadline between two looks.
+func (w *wait) conclude(ctx context.Context, outcome Outcome, watchErr error) Outcome {
+	if outcome.Last.Phase == Succeeded {
+		outcome = Outcome{Last: outcome.Last} // It beat the kill.
 	}
 	switch {
-	case outcome.Stopped == nil && err != nil:
-		outcome.Err = err
+	case outcome.Stopped == nil && watchErr != nil:
+		outcome.Err = watchErr
 	case outcome.Stopped == nil:
-		outcome.Err = driver.Finish(context.WithoutCancel(ctx), last)
-	case last.Phase.Final():
+		outcome.Err = w.driver.Finish(ctx, outcome.Last)
+	case outcome.Last.Phase.Final():
 		// Finish would complain of the very kill that was asked for.
-		_ = driver.Finish(context.WithoutCancel(ctx), last)
+		_ = w.driver.Finish(ctx, outcome.Last)
 		outcome.Err = nil
 	}
 	return outcome
 }
 
-// watch reads statuses until there is no reason to stay. It closes started
-// when the driver is no longer pending.
-func (f Follower) watch(ctx context.Context, driver Driver, view *view, started chan<- struct{}) (Status, error) {
-	last := Status{ID: driver.ID()}
+// watch reads statuses until there is no reason to stay, or ctx ends.
+func (w *wait) watch(ctx context.Context) error {
+	started := sync.OnceFunc(func() { close(w.started) })
+	for ctx.Err() == nil {
+		// All calls share one context, since a driver may keep a watch open with it.
+		connection, interrupt := context.WithCancel(ctx)
+		w.mu.Lock()
+		w.interrupt = interrupt
+		w.mu.Unlock()
+		err := w.readStatuses(connection, started)
+		interrupted := connection.Err() != nil
+		interrupt()
+		if err == nil || !interrupted {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *wait) readStatuses(ctx context.Context, started func()) error {
 	for {
-		status, err := driver.Next(ctx)
+		status, err := w.driver.Next(ctx)
 		if err != nil {
-			return last, err
+			return err
 		}
-		if status.Phase != Pending && started != nil {
-			close(started)
-			started = nil
-		}
+		w.mu.Lock()
+		changed := status.State != w.latest.State
+		w.latest = status
+		w.mu.Unlock()
 		stay := !status.Phase.Final()
-		if !f.Waits() {
-			stay = driver.StockWaits(status)
+		if !w.Waits() {
+			stay = w.driver.StockWaits(status)
 		}
-		if stay && f.Changed != nil && status.State != last.State {
-			f.Changed(status)
+		if stay && changed && w.Changed != nil {
+			w.Changed(status)
 		}
-		view.show(status)
-		if f.Logs {
-			view.copyLog(ctx, status)
+		w.view.show(status)
+		if status.Phase != Pending {
+			started()
 		}
-		if last = status; !stay {
-			return last, nil
-		}
-	}
-}
-
-// guard waits for a timeout or a signal, and kills the driver if it should.
-func (f Follower) guard(ctx context.Context, driver Driver, started, ended <-chan struct{}) Outcome {
-	stopped := f.awaitStop(ctx, started, ended)
-	if stopped == nil || ctx.Err() != nil && !f.KillOnSignal {
-		return Outcome{Stopped: stopped}
-	}
-	killing, cancel := context.WithTimeout(context.WithoutCancel(ctx), killPatience)
-	defer cancel()
-	if err := driver.Kill(killing); err != nil {
-		return Outcome{Stopped: stopped, Err: fmt.Errorf("could not kill %s: %w", driver.ID(), err)}
-	}
-	select {
-	case <-ended:
-	case <-time.After(endPatience):
-	}
-	return Outcome{Stopped: stopped, Killed: true}
-}
-
-func (f Follower) awaitStop(ctx context.Context, started, ended <-chan struct{}) error {
-	startTimeout, timeout := f.after(f.StartTimeout), f.after(f.Timeout)
-	for {
-		select {
-		case <-started:
-			started, startTimeout = nil, nil
-		case <-startTimeout:
-			return ErrStartTimeout
-		case <-timeout:
-			return ErrTimeout
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-ended:
-			return context.Cause(ctx) // A signal counts even if the watch ended first.
+		if !stay {
+			return nil
 		}
 	}
 }
 
-func (f Follower) after(limit time.Duration) <-chan time.Time {
-	if limit == 0 {
-		return nil
-	}
-	return time.After(time.Until(f.Start.Add(limit)))
+func (w *wait) status() Status {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.latest
+}
+
+// reconnect makes the status loop leave a connection that may have gone silent.
+func (w *wait) reconnect() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.interrupt()
 }

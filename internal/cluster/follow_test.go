@@ -10,80 +10,109 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
-// A play is a driver that is pending until starts and runs until ends. It is
-// looked at every second.
-type play struct {
+// A fakeDriver is pending until starts and runs until ends. Next looks at it every second.
+type fakeDriver struct {
 	starts, ends time.Duration
 	ending       Phase
 	stockWaits   bool
 	// deaf makes it outlive a kill.
-	deaf    bool
-	killErr error
-	log     []string
+	deaf bool
+	// Until away has passed, Probe and Kill fail.
+	away time.Duration
+	// From silentAt on, the first connection of Next gets no reply.
+	silentAt time.Duration
+	log      []string
+	// stalls is the number of calls of Logs that hang.
+	stalls int
 
-	began            time.Time
-	looked, finished bool
-	killed           atomic.Bool
+	began                         time.Time
+	looked, reconnected, finished bool
+	killed                        atomic.Bool
 }
 
-func (p *play) ID() string { return "d-1" }
+var errAway = errors.New("connection refused")
 
-func (p *play) Next(ctx context.Context) (Status, error) {
-	if p.looked {
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return Status{}, ctx.Err()
+func (d *fakeDriver) ID() string { return "d-1" }
+
+func (d *fakeDriver) Next(ctx context.Context) (Status, error) {
+	pause := time.Second
+	if d.silentAt > 0 && time.Since(d.began) >= d.silentAt && !d.reconnected {
+		pause = 24 * time.Hour
+	}
+	if d.looked {
+		if err := clock.Sleep(ctx, pause); err != nil {
+			d.reconnected = true
+			return Status{}, err
 		}
 	}
-	p.looked = true
-	switch age := time.Since(p.began); {
-	case age >= p.ends:
-		return Status{State: "ENDED", Phase: p.ending}, nil
-	case p.killed.Load() && !p.deaf:
-		return Status{State: "KILLED", Phase: Killed}, nil
-	case age >= p.starts:
-		return Status{State: "RUNNING", Phase: Running}, nil
+	d.looked = true
+	return d.now(), nil
+}
+
+func (d *fakeDriver) now() Status {
+	switch age := time.Since(d.began); {
+	case d.killed.Load() && !d.deaf:
+		return Status{State: "KILLED", Phase: Killed}
+	case age >= d.ends:
+		return Status{State: "ENDED", Phase: d.ending}
+	case age >= d.starts:
+		return Status{State: "RUNNING", Phase: Running}
 	default:
-		return Status{State: "QUEUED", Phase: Pending, Reason: "no room"}, nil
+		return Status{State: "QUEUED", Phase: Pending, Reason: "no room"}
 	}
 }
 
-func (p *play) Kill(ctx context.Context) error {
-	p.killed.Store(p.killErr == nil)
-	return errors.Join(p.killErr, ctx.Err())
+func (d *fakeDriver) Probe(context.Context) (Status, error) {
+	if time.Since(d.began) < d.away {
+		return Status{}, errAway
+	}
+	return d.now(), nil
 }
 
-func (p *play) Logs(_ context.Context, w io.Writer, _ Status) error {
-	if len(p.log) == 0 {
-		return errors.New("gone")
-	}
-	_, err := io.WriteString(w, p.log[0])
-	p.log = p.log[1:]
+func (d *fakeDriver) Kill(ctx context.Context) error {
+	_, err := d.Probe(ctx)
+	d.killed.Store(err == nil)
 	return err
 }
 
-func (p *play) StockWaits(s Status) bool { return p.stockWaits && !s.Phase.Final() }
+func (d *fakeDriver) Logs(ctx context.Context, w io.Writer, _ Status) error {
+	if d.stalls > 0 {
+		d.stalls--
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	// This keeps the order of its lines and those of the status loop fixed.
+	time.Sleep(time.Millisecond)
+	if len(d.log) == 0 {
+		return errors.New("gone")
+	}
+	_, err := io.WriteString(w, d.log[0])
+	d.log = d.log[1:]
+	return err
+}
 
-func (p *play) Finish(ctx context.Context, _ Status) error {
-	p.finished = true
+func (d *fakeDriver) StockWaits(s Status) bool { return d.stockWaits && !s.Phase.Final() }
+
+func (d *fakeDriver) Finish(ctx context.Context, _ Status) error {
+	d.finished = true
 	return ctx.Err()
 }
 
 var errSignal = errors.New("signal")
 
-func (p *play) follow(ctx context.Context, o Options, out io.Writer, terminal bool) Outcome {
-	p.began = time.Now()
-	return Follower{Options: o, Start: p.began, Log: sparklog.New(out, terminal), DriverLog: out}.Follow(ctx, p)
+func (d *fakeDriver) follow(ctx context.Context, o Options, out io.Writer, terminal bool) Outcome {
+	d.began = time.Now()
+	out = sparklog.New(out, false) // For its lock.
+	return Follower{Options: o, Start: d.began, Log: sparklog.New(out, terminal), DriverLog: out}.Follow(ctx, d)
 }
 
 func TestFollow(t *testing.T) {
 	const s, never = time.Second, time.Hour
 	const half = s / 2
-	refused := errors.New("refused")
 	type end struct {
 		phase            Phase
 		stopped          error
@@ -92,23 +121,32 @@ func TestFollow(t *testing.T) {
 	}
 	for _, c := range []struct {
 		name    string
-		driver  *play
+		driver  *fakeDriver
 		options Options
 		signal  time.Duration
 		want    end
 	}{
-		{"stock leaves", &play{starts: s, ends: never}, Options{}, never, end{Pending, nil, false, true, 0}},
-		{"stock stays", &play{ends: 3 * s, ending: Failed, stockWaits: true}, Options{}, never, end{Failed, nil, false, true, 3 * s}},
-		{"wait", &play{ends: 3 * s, ending: Succeeded}, Options{Wait: true}, never, end{Succeeded, nil, false, true, 3 * s}},
-		{"late start", &play{starts: never, ends: never}, Options{StartTimeout: s + half}, never, end{Killed, ErrStartTimeout, true, true, 2 * s}},
-		{"timely start", &play{starts: s, ends: 9 * s, ending: Succeeded}, Options{StartTimeout: s + half}, never, end{Succeeded, nil, false, true, 9 * s}},
-		{"late end", &play{ends: never}, Options{StartTimeout: half, Timeout: s + half}, never, end{Killed, ErrTimeout, true, true, 2 * s}},
-		{"success between two looks", &play{ends: s + 1, ending: Succeeded}, Options{Timeout: s + half}, never, end{Succeeded, nil, false, true, 2 * s}},
-		{"outlives the kill", &play{ends: never, deaf: true}, Options{Timeout: half}, never, end{Running, ErrTimeout, true, false, half + endPatience}},
-		{"kill refused", &play{ends: never, killErr: refused}, Options{Timeout: half}, never, end{Running, ErrTimeout, false, false, half}},
-		{"signal", &play{ends: never}, Options{Wait: true}, half, end{Running, errSignal, false, false, half}},
-		{"signal kills", &play{ends: never, stockWaits: true}, Options{KillOnSignal: true}, half, end{Killed, errSignal, true, true, s}},
-		{"signal during submit", &play{ends: never, deaf: true}, Options{KillOnSignal: true}, 0, end{Running, errSignal, true, false, 0}},
+		{"stock leaves", &fakeDriver{starts: s, ends: never}, Options{}, never, end{Pending, nil, false, true, 0}},
+		{"stock stays", &fakeDriver{ends: 3 * s, ending: Failed, stockWaits: true}, Options{}, never, end{Failed, nil, false, true, 3 * s}},
+		{"wait", &fakeDriver{ends: 3 * s, ending: Succeeded}, Options{Wait: true}, never, end{Succeeded, nil, false, true, 3 * s}},
+		{"late start", &fakeDriver{starts: never, ends: never}, Options{StartTimeout: s + half}, never, end{Killed, ErrStartTimeout, true, true, 2 * s}},
+		{"timely start", &fakeDriver{starts: s, ends: 9 * s, ending: Succeeded}, Options{StartTimeout: s + half}, never, end{Succeeded, nil, false, true, 9 * s}},
+		{"late end", &fakeDriver{ends: never}, Options{StartTimeout: half, Timeout: s + half}, never, end{Killed, ErrTimeout, true, true, 2 * s}},
+		{"success between two looks", &fakeDriver{ends: s + 1, ending: Succeeded}, Options{Timeout: s + half}, never, end{Succeeded, nil, false, true, 2*s + half}},
+		{"failure between two looks", &fakeDriver{ends: s + 1, ending: Failed}, Options{Timeout: s + half}, never, end{Failed, nil, false, true, 2*s + half}},
+		{"starts behind a silent connection", &fakeDriver{silentAt: s, starts: 5 * s, ends: 40 * s, ending: Succeeded}, Options{StartTimeout: 30 * s}, never, end{Succeeded, nil, false, true, 40 * s}},
+		{"succeeds behind a silent connection", &fakeDriver{silentAt: s, ends: 5 * s, ending: Succeeded}, Options{Timeout: 30 * s}, never, end{Succeeded, nil, false, true, 31 * s}},
+		{"killed behind a silent connection", &fakeDriver{silentAt: s, ends: never}, Options{Timeout: 30 * s}, never, end{Killed, ErrTimeout, true, true, 31*s + silenceLimit}},
+		{"starts while the cluster is away", &fakeDriver{silentAt: s, away: 3 * s, starts: 2 * s, ends: 5 * s, ending: Succeeded}, Options{StartTimeout: s + half}, never, end{Succeeded, nil, false, true, 5 * s}},
+		{"cluster away for 3 s", &fakeDriver{away: 3*s + half, ends: never}, Options{Timeout: half}, never, end{Killed, ErrTimeout, true, true, 4 * s}},
+		{"one log request stalls", &fakeDriver{stalls: 1, log: []string{"a"}, ends: 3 * s, ending: Succeeded}, Options{Logs: true, Timeout: 12 * s}, never, end{Succeeded, nil, false, true, 3*s + followGrace + time.Millisecond}},
+		{"all log requests stall", &fakeDriver{stalls: 9, ends: 3 * s, ending: Succeeded}, Options{Logs: true, Timeout: 12 * s}, never, end{Succeeded, nil, false, true, 12*s + lastLogGrace}},
+		{"they stall with no timeout", &fakeDriver{stalls: 9, ends: 3 * s, ending: Succeeded}, Options{Logs: true}, never, end{Succeeded, nil, false, true, 3*s + followGrace + logSilenceLimit}},
+		{"outlives the kill", &fakeDriver{ends: never, deaf: true}, Options{Timeout: half}, never, end{Running, ErrTimeout, true, false, half + endGrace}},
+		{"cluster away for good", &fakeDriver{away: never, ends: never}, Options{Timeout: half}, never, end{Running, ErrTimeout, false, false, half + killAllowance}},
+		{"signal", &fakeDriver{ends: never}, Options{Wait: true}, half, end{Running, errSignal, false, false, half}},
+		{"signal kills", &fakeDriver{ends: never, stockWaits: true}, Options{KillOnSignal: true}, half, end{Killed, errSignal, true, true, s}},
+		{"signal during submit", &fakeDriver{ends: never, deaf: true}, Options{KillOnSignal: true}, 0, end{Running, errSignal, true, false, 0}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -119,7 +157,7 @@ func TestFollow(t *testing.T) {
 				if got := (end{o.Last.Phase, o.Stopped, o.Killed, c.driver.finished, time.Since(c.driver.began)}); got != c.want {
 					t.Errorf("got %+v, want %+v", got, c.want)
 				}
-				if !errors.Is(o.Err, c.driver.killErr) || c.driver.killed.Load() != c.want.killed && c.want.phase != Succeeded {
+				if errors.Is(o.Err, errAway) != (c.driver.away == never) || c.driver.killed.Load() != c.want.killed {
 					t.Errorf("error %v, killed %v", o.Err, c.driver.killed.Load())
 				}
 				if !c.options.Waits() && out.Len() > 0 {
@@ -133,7 +171,7 @@ func TestFollow(t *testing.T) {
 func TestPlainLines(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		p := &play{starts: 3 * time.Second, ends: 6 * time.Second, ending: Succeeded, log: []string{"one\ntw", "o\nthree"}}
+		p := &fakeDriver{starts: 3 * time.Second, ends: 6 * time.Second, ending: Succeeded, log: []string{"one\ntw", "o\nthree"}}
 		p.follow(t.Context(), Options{Logs: true}, &out, false)
 		const want = `d-1 is QUEUED after 0s
 warning: d-1 has not started: no room
@@ -153,7 +191,7 @@ three
 func TestLiveLine(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		p := &play{ends: 3 * time.Second, ending: Succeeded, log: []string{"", "one\n", "", ""}}
+		p := &fakeDriver{ends: 3 * time.Second, ending: Succeeded, log: []string{"", "one\n", "", ""}}
 		p.follow(t.Context(), Options{Logs: true}, &out, true)
 		const erase = "\r\x1b[K"
 		for _, want := range []string{"d-1  RUNNING  0s", "d-1  RUNNING  2s", erase + "one\n"} {
@@ -181,5 +219,3 @@ func TestVerdict(t *testing.T) {
 		}
 	}
 }
-
-func (p *play) Probe(context.Context) (Status, error) { return Status{}, nil }

@@ -29,6 +29,8 @@ type Target struct {
 	Properties java.Properties
 	// ProxyUser is the value of --proxy-user.
 	ProxyUser string
+	// Waits is true if a flag of ours, or the Go API, follows a driver to its end.
+	Waits bool
 	// Log masks secrets with Redactor. A client tells Redactor of each secret
 	// that it reads from anywhere but Conf and the environment.
 	Log      *sparklog.Logger

@@ -8,16 +8,13 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes"
 	"github.com/firesteel-spark/firesteel/internal/cluster/standalone"
 	"github.com/firesteel-spark/firesteel/internal/cluster/yarn"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/java"
-	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -27,67 +24,130 @@ var clients = map[launcher.Manager]func(cluster.Target) (cluster.Client, error){
 	launcher.Kubernetes: kubernetes.New,
 }
 
-// connect makes the client, and has it prepare the plan if there is one.
-func (c *Choice) connect(ctx context.Context, a *args.Arguments, log *sparklog.Logger) error {
-	plan := c.Plan
-	target := cluster.Target{Host: a.Host, Master: a.Master(), Conf: args.Texts(a.Conf), Log: log}
-	if plan != nil {
-		target.Master, target.Conf, target.ProxyUser = plan.Conf["spark.master"], plan.Conf, plan.ProxyUser
+// target describes the cluster of the plan, or without one that of the arguments.
+func (c *Call) target() (cluster.Target, error) {
+	a := c.Args
+	t := cluster.Target{Host: a.Host, Waits: c.Options.Waits(), Log: c.Log, Redactor: c.Redactor}
+	if c.Plan != nil {
+		t.Master, t.Conf = c.Plan.Conf["spark.master"], c.Plan.Conf
+	} else {
+		t.Master, t.Conf = a.Master(), args.Texts(a.Conf)
 	}
-	target.Redactor = redact.New(target.Conf)
-	manager := launcher.ManagerOf(target.Master, a.Host.Version)
-	newClient, ok := clients[manager]
-	switch {
-	case !ok || plan != nil && plan.MainClass == "":
-		return diag.Refuse("there is no native client for the master %s", target.Master)
-	case plan == nil && a.Operand == "":
-		return &args.UsageError{Message: "The id after --status or --kill is empty."}
-	case plan != nil && plan.Incomplete != "":
+	if a.ProxyUser != nil {
+		t.ProxyUser = *a.ProxyUser
+	}
+	options, err := c.jvmOptions()
+	onYARN := launcher.ManagerOf(t.Master, a.Host.Version) == launcher.YARN
+	// Stock gives a --status call the driver's options only because it names no
+	// deploy mode. Those about security then count, where stock has such a call.
+	t.JVMOptions = slices.DeleteFunc(slices.Clone(options), func(option args.Value) bool {
+		forDriver := option.Origin == a.Conf["spark.driver.extraJavaOptions"].Origin || option.Origin == a.Conf["spark.driver.defaultJavaOptions"].Origin
+		return forDriver && (onYARN || !sparkconf.Patterns("-Djavax.net.* -Djava.security.*").Match(option.Text))
+	})
+	t.Properties = java.SystemProperties(a.Host, optionTexts(t.JVMOptions))
+	return t, err
+}
+
+// Connect makes the native client, which the Call closes. It has no side effect.
+func (c *Call) Connect() (cluster.Client, error) {
+	if c.client != nil {
+		return c.client, nil
+	}
+	target, err := c.target()
+	if err != nil {
+		return nil, err
+	}
+	newClient, ok := clients[launcher.ManagerOf(target.Master, target.Host.Version)]
+	if !ok {
+		return nil, diag.Refuse("there is no native client for the master %s", target.Master)
+	}
+	client, err := newClient(target)
+	if err == nil {
+		c.client = client
+	}
+	return c.client, err
+}
+
+// prepareNative returns a *diag.NeedsJVM if the jvm route has to take over.
+func (c *Call) prepareNative(ctx context.Context) error {
+	switch plan := c.Plan; {
+	case plan == nil:
+		return c.prepareQuery()
+	case plan.MainClass == "":
+		return diag.Refuse("there is no native client for the master %s", plan.Conf["spark.master"])
+	case plan.Incomplete != "":
 		return diag.Refuse("%s", plan.Incomplete)
 	}
-	options, err := launcher.JVMOptions(a)
+	client, err := c.Connect()
 	if err != nil {
 		return err
 	}
-	target.JVMOptions = slices.DeleteFunc(options, func(option args.Value) bool {
-		// Stock gives a --status call the driver's options only because it names no deploy mode.
-		forDriver := option.Origin == a.Conf["spark.driver.extraJavaOptions"].Origin || option.Origin == a.Conf["spark.driver.defaultJavaOptions"].Origin
-		return forDriver && (manager == launcher.YARN || !strings.HasPrefix(option.Text, "-Djavax.net.") && !strings.HasPrefix(option.Text, "-Djava.security."))
-	})
-	target.Properties = systemProperties(a.Host, target.JVMOptions)
-	client, err := newClient(target)
-	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); ok && plan == nil && manager == launcher.YARN {
+	prepared, err := client.Prepare(ctx, c.job())
+	if err == nil {
+		c.prepared = prepared
+	}
+	return err
+}
+
+func (c *Call) prepareQuery() error {
+	_, err := c.Connect()
+	refusal, refused := errors.AsType[*diag.NeedsJVM](err)
+	switch {
+	case refused && launcher.ManagerOf(c.Args.Master(), c.Args.Host.Version) == launcher.YARN:
 		// Stock has no --status or --kill for YARN.
 		return diag.Hint(fmt.Errorf("cannot reach this cluster without a JVM: %s", refusal.Reason), "use Hadoop's yarn command, with -status or -kill")
-	} else if err != nil {
-		return err
+	case err == nil && c.Args.Operand == "":
+		return &args.UsageError{Message: "The id after --status or --kill is empty."}
 	}
-	if plan != nil {
-		job := cluster.Job{Plan: plan}
-		if text, ok := a.Firesteel.Keys["yarn.libCache"]; ok {
-			if job.LibCache, err = sparkconf.ParseBool(text.Text); err != nil {
-				return fmt.Errorf("spark.firesteel.yarn.libCache: %w", err)
-			}
-		}
-		if c.Prepared, err = client.Prepare(ctx, job); err != nil {
-			client.Close()
-			return err
-		}
+	return err
+}
+
+func (c *Call) job() cluster.Job {
+	job := cluster.Job{Plan: c.Plan, LibCache: strings.EqualFold(strings.TrimSpace(c.Args.Firesteel.Keys["yarn.libCache"].Text), "true")}
+	if c.Options.Timeout > 0 {
+		job.Deadline = c.request.Start.Add(c.Options.Timeout)
 	}
-	c.Client = client
+	return job
+}
+
+// Manifests returns the Kubernetes objects that Submit would create, or nil.
+func (c *Call) Manifests(masked bool) []map[string]any {
+	if renderer, ok := c.prepared.(cluster.Renderer); ok {
+		return renderer.Render(masked)
+	}
 	return nil
 }
 
-func systemProperties(host *env.Host, options []args.Value) java.Properties {
-	texts := make([]string, len(options))
-	for i, option := range options {
-		texts[i] = option.Text
-	}
-	return java.SystemProperties(host, texts)
+// Submit hands the job to the cluster. After a *diag.NeedsJVM nothing has
+// happened, and FallBack may follow.
+func (c *Call) Submit(ctx context.Context) (cluster.Driver, error) {
+	return withDeadline(ctx, c, c.prepared.Submit)
 }
 
-// Options returns the command line's flags for waiting.
-func Options(a *args.Arguments) cluster.Options {
-	f := a.Firesteel
-	return cluster.Options{Wait: f.Wait, KillOnSignal: f.KillOnSignal, Logs: f.Logs, StartTimeout: f.StartTimeout, Timeout: f.Timeout}
+// Attach returns the driver of an earlier submission.
+func (c *Call) Attach(ctx context.Context, id string) (cluster.Driver, error) {
+	return withDeadline(ctx, c, func(ctx context.Context) (cluster.Driver, error) { return c.client.Attach(ctx, id) })
+}
+
+// Status carries out --status. See cluster.Client for an id that is not known.
+func (c *Call) Status(ctx context.Context) ([]cluster.Status, error) {
+	return c.query(ctx, c.client.Status)
+}
+
+// Kill carries out --kill, and returns what it asked the cluster to kill.
+func (c *Call) Kill(ctx context.Context) ([]cluster.Status, error) {
+	return c.query(ctx, c.client.Kill)
+}
+
+func (c *Call) query(ctx context.Context, ask func(context.Context, string) ([]cluster.Status, error)) ([]cluster.Status, error) {
+	statuses, err := withDeadline(ctx, c, func(ctx context.Context) ([]cluster.Status, error) { return ask(ctx, c.Args.Operand) })
+	for i, status := range statuses {
+		statuses[i] = c.masked(status)
+	}
+	return statuses, err
+}
+
+func (c *Call) masked(status cluster.Status) cluster.Status {
+	status.URL, status.Reason = c.Redactor.Text(status.URL), c.Redactor.Text(status.Reason)
+	return status
 }

@@ -4,29 +4,26 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/java"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/maven"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-// prepare makes the plan. It makes it first without the packages, so that a
+// plan makes the plan. It makes it first without the packages, so that a
 // mistake on the command line is reported before anything is downloaded.
-func (c *Choice) prepare(ctx context.Context, a *args.Arguments, log *sparklog.Logger) (err error) {
-	if resolver, ok := a.Firesteel.Keys["resolver"]; ok && resolver.Text != "auto" && resolver.Text != "ivy" {
-		return &args.UsageError{Message: fmt.Sprintf("%s must be auto or ivy, but was %q.", a.Firesteel.Name("resolver"), resolver.Text)}
-	}
+func (c *Call) plan(ctx context.Context) (err error) {
+	a := c.Args
 	if c.Plan, err = launcher.Prepare(a); err != nil || !resolvesHere(a, c.Plan) {
 		return err
 	}
 	reason := whyIvy(a, c.Plan)
 	if reason == "" {
-		jars, err := resolve(ctx, a, log)
+		jars, err := c.resolve(ctx)
 		unsupported, ok := errors.AsType[*maven.Unsupported](err)
 		if !ok {
 			if err == nil {
@@ -78,29 +75,18 @@ func forDriverPod(plan *launcher.Plan) bool {
 	return plan.Manager == launcher.Kubernetes && plan.Cluster
 }
 
-func resolve(ctx context.Context, a *args.Arguments, log *sparklog.Logger) ([]string, error) {
-	options, err := launcher.JVMOptions(a)
-	if err != nil {
-		return nil, err
-	}
+func (c *Call) resolve(ctx context.Context) ([]string, error) {
+	a := c.Args
 	return maven.Resolve(ctx, a.Host, maven.Request{
 		Packages:     a.Options["spark.jars.packages"].Text,
 		Exclusions:   a.Options["spark.jars.excludes"].Text,
 		Repositories: a.Options["spark.jars.repositories"].Text,
 		IvyHome:      a.Conf["spark.jars.ivy"].Text,
-		Properties:   systemProperties(a.Host, options),
+		Properties:   java.SystemProperties(a.Host, c.JVMOptions()),
 		JavaVersion: func() string {
 			// A native route needs no Java, and every supported release runs on 17.
 			version, _ := a.Host.JavaVersion()
 			return cmp.Or(version, "17")
 		},
-	}, log)
-}
-
-// SubmitCommand is the command of the jvm route.
-func (c *Choice) SubmitCommand(a *args.Arguments) (*launcher.Command, error) {
-	if c.PackageJars != nil && !forDriverPod(c.Plan) {
-		a = launcher.WithPackageJars(a, c.PackageJars)
-	}
-	return launcher.SubmitCommand(a)
+	}, c.Log)
 }

@@ -1,16 +1,14 @@
-// Package submit chooses how a command line is carried out: by a native client,
-// by Spark's SparkSubmit, or by a JVM that starts at the application's main.
 package submit
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -28,34 +26,61 @@ type Choice struct {
 	Fallback bool
 	// Plan is nil for --status and --kill, and for a release with no profile.
 	Plan *launcher.Plan
-	// Client is set on the native route. It has accepted the plan, and the
-	// caller closes it.
-	Client   cluster.Client
-	Prepared cluster.Prepared
 	// PackageJars are the jars of --packages, if they were resolved here.
 	PackageJars []string
 }
 
-// Choose plans a submission, --status or --kill, and picks its route. Apart
+// Prepare plans a submission, --status or --kill, and chooses its route. Apart
 // from resolving --packages it has no side effect.
 //
-// Under --route native, the error wraps a *diag.NeedsJVM if that is the problem.
-func Choose(ctx context.Context, a *args.Arguments, log *sparklog.Logger) (*Choice, error) {
-	c := &Choice{}
+// If a flag rules out the jvm route and that is needed, the error wraps a *diag.NeedsJVM.
+func (c *Call) Prepare(ctx context.Context) error {
+	for _, warning := range c.Args.Firesteel.Warnings {
+		c.Log.Printf("warning: %s", warning)
+	}
+	_, err := withDeadline(ctx, c, func(ctx context.Context) (any, error) { return nil, c.chooseOrAbandon(ctx) })
+	return err
+}
+
+// abandonGrace is how long choose may take to notice that its context has ended.
+const abandonGrace = time.Second
+
+// chooseOrAbandon does not wait for a read that no context can end, such as
+// one from a mount that hangs. That is safe, since choose has no side effect.
+func (c *Call) chooseOrAbandon(ctx context.Context) error {
+	late, cancel := clock.WithGrace(ctx, abandonGrace)
+	defer cancel()
+	attempt, done := *c, make(chan error, 1)
+	go func() { done <- attempt.choose(ctx) }()
+	select {
+	case err := <-done:
+		*c = attempt
+		return err
+	case <-late.Done():
+		go func() {
+			<-done
+			attempt.Close()
+		}()
+		return context.Cause(ctx)
+	}
+}
+
+func (c *Call) choose(ctx context.Context) error {
+	a := c.Args
 	if a.Host.Version == "" {
 		if err := launcher.CheckInstall(a.Host); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if !a.Profiled() {
-		return c, c.FallBack(a, fmt.Sprintf("Firesteel has no profile for this build of Spark (%s), so its own launcher is asked", a.Host.Version))
+		return c.FallBack(ctx, fmt.Sprintf("Firesteel has no profile for this build of Spark (%s), so its own launcher is asked", a.Host.Version))
 	}
 	if a.Action == args.Submit {
-		if err := c.prepare(ctx, a, log); a.ViaShell() {
+		if err := c.plan(ctx); a.ViaShell() {
 			// The shell may never start a JVM, so what is wrong with the plan may not matter.
-			return c, c.takeJVM(a, "the shell starts its own JVM")
+			return c.takeJVM(ctx, "the shell starts its own JVM")
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	switch wanted := a.Firesteel.Route; {
@@ -63,56 +88,85 @@ func Choose(ctx context.Context, a *args.Arguments, log *sparklog.Logger) (*Choi
 		err := launcher.CheckDirect(a, c.Plan)
 		if err == nil {
 			c.Route, c.Reason = Direct, "asked for by "+a.Firesteel.Name("route")
-			return c, c.checkFlags(a)
+			return c.checkFlags()
 		} else if !a.Firesteel.Keys["route"].FromFile() {
-			return nil, cannotHonour(a.Firesteel.Name("route"), err.Error())
+			return cannotHonour(a.Firesteel.Name("route"), err.Error())
 		}
 	case wanted == JVM:
-		return c, c.takeJVM(a, "asked for by "+a.Firesteel.Name("route"))
+		return c.takeJVM(ctx, "asked for by "+a.Firesteel.Name("route"))
 	}
 	if c.Plan != nil && !c.Plan.Cluster {
-		return c, c.takeJVM(a, "in client mode this process becomes the driver")
+		return c.takeJVM(ctx, "in client mode this process becomes the driver")
 	}
-	return c, c.tryNative(ctx, a, log)
-}
-
-func (c *Choice) tryNative(ctx context.Context, a *args.Arguments, log *sparklog.Logger) (err error) {
-	err = c.connect(ctx, a, log)
-	if needs, ok := errors.AsType[*diag.NeedsJVM](err); ok {
-		return c.FallBack(a, needs.Reason)
+	err := c.prepareNative(ctx)
+	if needs, ok := errors.AsType[*diag.NeedsJVM](err); ok && ctx.Err() == nil {
+		return c.FallBack(ctx, needs.Reason)
 	} else if err != nil {
 		return err
 	}
 	c.Route, c.Reason = Native, "Firesteel's own client can do all of this"
-	return c.checkFlags(a)
+	return c.checkFlags()
 }
 
 // FallBack turns to the jvm route, unless a flag rules that out.
-func (c *Choice) FallBack(a *args.Arguments, reason string) error {
-	c.Fallback, c.Client, c.Prepared = a.Action != args.Submit || a.Cluster(), nil, nil
-	return c.takeJVM(a, reason)
+func (c *Call) FallBack(ctx context.Context, reason string) error {
+	c.Fallback, c.prepared = c.Args.Action != args.Submit || c.Args.Cluster(), nil
+	return c.takeJVM(ctx, reason)
 }
 
-func (c *Choice) takeJVM(a *args.Arguments, reason string) error {
+func (c *Call) takeJVM(ctx context.Context, reason string) error {
+	ours := &c.Args.Firesteel
 	c.Route, c.Reason = JVM, reason
-	if wanted := a.Firesteel.Route; wanted == Native || wanted == Direct && !a.Firesteel.Keys["route"].FromFile() {
-		return cannotHonour(a.Firesteel.Name("route"), reason)
+	if forced := ours.Route == Native || ours.Route == Direct; forced && !ours.Keys["route"].FromFile() {
+		return cannotHonour(ours.Name("route"), reason)
+	} else if ours.Route == Native {
+		c.yield("route")
 	}
-	if err := launcher.CheckInstall(a.Host); err != nil {
+	if c.Args.Host.Home == "" && c.installed.Home != "" && ours.Keys["sparkVersion"].FromFile() {
+		c.yield("sparkVersion")
+		c.Args.Host, ours.Route = c.installed, JVM
+		c.use(c.Args)
+		if c.Plan = nil; c.Args.Action == args.Submit && c.Args.Profiled() {
+			if err := c.plan(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	if err := launcher.CheckInstall(c.Args.Host); err != nil {
 		return diag.Hint(err, "the jvm route is needed: %s", reason)
 	}
-	return c.checkFlags(a)
+	return c.checkFlags()
+}
+
+// yield sets aside a key of ours that came from a properties file. One line
+// there must not stop the jobs of a whole site, nor its way back to stock.
+func (c *Call) yield(key string) {
+	c.Log.Printf("warning: %s is ignored: %s", c.Args.Firesteel.Name(key), c.Reason)
 }
 
 // checkFlags makes sure that no flag of ours is dropped: after exec, nothing is
 // left to enforce one.
-func (c *Choice) checkFlags(a *args.Arguments) error {
-	ours := a.Firesteel
+func (c *Call) checkFlags() error {
+	ours := c.Args.Firesteel
+	if c.Route != Native {
+		keys := ours.WaitingKeys()
+		for _, key := range keys {
+			if !ours.Keys[key].FromFile() {
+				return cannotHonour(ours.Name(key), c.Reason)
+			}
+		}
+		if ours.JSON && !ours.DryRun {
+			return cannotHonour("--json", c.Reason)
+		}
+		for _, key := range keys {
+			c.yield(key)
+		}
+	}
 	switch {
-	case c.Route != Native && ours.Waiting() != "":
-		return cannotHonour(ours.Waiting(), c.Reason)
-	case c.Route != Native && ours.JSON && !ours.DryRun:
-		return cannotHonour("--json", c.Reason)
+	case ours.Manifests && (c.Plan == nil || c.Plan.Manager != launcher.Kubernetes || !c.Plan.Cluster):
+		return &args.UsageError{Message: "--manifests applies to a job on Kubernetes in cluster mode, on a Spark release that has a profile."}
+	case ours.Manifests && c.Route != Native:
+		return cannotHonour("--manifests", c.Reason)
 	case ours.Warm && (c.Plan == nil || c.Plan.Cluster):
 		return &args.UsageError{Message: "--warm applies to a job in client mode, on a Spark release that has a profile."}
 	}

@@ -36,10 +36,13 @@ type client struct {
 	active atomic.Int32
 	codec  *codec
 	http   *http.Transport
-	// timeout bounds each request, and patience a spell with no leader.
-	timeout, patience time.Duration
+	// timeout bounds each request, and leaderTimeout a spell with no leader.
+	timeout, leaderTimeout time.Duration
 	// secured names the setting that puts RPC out of reach, if there is one.
 	secured string
+	// webUI is shared with the other clients of these masters.
+	webUI  *stateCache
+	closed atomic.Bool
 }
 
 // New returns a client for the target.
@@ -52,9 +55,9 @@ func New(target cluster.Target) (cluster.Client, error) {
 		Target: target,
 		codec:  newCodec(target.Host),
 		// As in Java, the proxy variables of the environment do not count.
-		http:     &http.Transport{DisableCompression: true, DialContext: connectTCP},
-		timeout:  conf.Duration(askTimeoutKey, 10*time.Second, time.Second),
-		patience: conf.Duration("spark.network.timeout", 5*time.Minute, time.Second),
+		http:          &http.Transport{DisableCompression: true, DialContext: connectTCP},
+		timeout:       conf.Duration(askTimeoutKey, 10*time.Second, time.Second),
+		leaderTimeout: conf.Duration("spark.network.timeout", 5*time.Minute, time.Second),
 	}
 	for _, key := range []string{
 		"spark.authenticate", "spark.authenticate.enableSaslEncryption",
@@ -71,7 +74,11 @@ func New(target cluster.Target) (cluster.Client, error) {
 		}
 		c.masters = append(c.masters, &master{client: c, base: base, idle: make(chan *connection, 1)})
 	}
-	return c, conf.Err()
+	if err := conf.Err(); err != nil {
+		return nil, err
+	}
+	c.webUI = acquireStateCache(c.Master + " " + c.configuredUIPort())
+	return c, nil
 }
 
 func (c *client) Prepare(_ context.Context, job cluster.Job) (cluster.Prepared, error) {
@@ -86,12 +93,14 @@ func (c *client) Prepare(_ context.Context, job cluster.Job) (cluster.Prepared, 
 	}
 }
 
+func (c *client) leader() *master { return c.masters[c.active.Load()] }
+
 func (c *client) Attach(ctx context.Context, id string) (cluster.Driver, error) {
 	answer, err := c.ask(ctx, (*master).status, id)
 	if err != nil {
 		return nil, err
 	}
-	return &driver{client: c, id: id, voice: attachedVoice{c}, unread: &answer}, nil
+	return &driver{client: c, id: id, reporter: attachedReporter{c}, unread: &answer}, nil
 }
 
 // Status prints the reply, which stock does only with its log level lowered.
@@ -100,7 +109,7 @@ func (c *client) Status(ctx context.Context, id string) ([]cluster.Status, error
 	if err != nil {
 		return nil, c.asStock(err)
 	}
-	attachedVoice{c}.print(answer)
+	attachedReporter{c}.print(answer)
 	return []cluster.Status{answer.status(id)}, nil
 }
 
@@ -128,6 +137,9 @@ func (c *client) asStock(err error) error {
 }
 
 func (c *client) Close() error {
+	if !c.closed.Swap(true) {
+		c.webUI.release()
+	}
 	c.disconnect()
 	return nil
 }

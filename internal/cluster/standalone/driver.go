@@ -3,6 +3,7 @@ package standalone
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/clock"
@@ -18,16 +19,24 @@ const (
 type driver struct {
 	*client
 	id         string
-	voice      voice
+	reporter   reporter
 	stockWaits bool
+	// confirmsLaunch is true where stock would sleep before its only look.
+	confirmsLaunch bool
 
 	// unread is a status that Attach has fetched for the first Next.
 	unread *reply
-	latest reply
 	// pause is 0 until the first look.
 	pause time.Duration
-	survey
+	// offsets counts the bytes of each log that Logs has passed on.
 	offsets map[string]int64
+
+	mu     sync.Mutex
+	latest reply
+	// placed is when the driver was first seen in the queue, or on its present worker.
+	placed time.Time
+	// workerUI is the web UI of that worker, once it is known.
+	workerUI string
 }
 
 func (d *driver) ID() string { return d.id }
@@ -35,12 +44,16 @@ func (d *driver) ID() string { return d.id }
 func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 	if d.pause == 0 {
 		d.pause = firstPause
-		if d.latest = d.firstLook(ctx); ctx.Err() != nil {
+		if d.record(d.firstLook(ctx)); d.confirmsLaunch {
+			d.confirmLaunch(ctx)
+		}
+		if ctx.Err() != nil {
 			return cluster.Status{}, ctx.Err()
 		}
-		d.voice.first(d.id, d.latest)
-		return d.latest.status(d.id), nil
+		d.reporter.first(d.id, d.last())
+		return d.last().status(d.id), nil
 	}
+	d.annotate(cluster.Status{}) // The web UI can answer during the pause.
 	if err := clock.Sleep(ctx, d.pause); err != nil {
 		return cluster.Status{}, err
 	}
@@ -48,17 +61,78 @@ func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 	answer, err := d.persist(ctx, (*master).status)
 	if err != nil {
 		if ctx.Err() == nil {
-			err = d.voice.lost(err)
+			err = d.reporter.lost(err)
 		}
 		return cluster.Status{}, err
 	}
-	d.latest = answer
-	status := answer.status(d.id)
-	d.resurvey(ctx)
-	if status.URL = d.logPage(); status.Phase == cluster.Pending {
-		status.Reason = d.obstacle
+	d.record(answer)
+	return d.annotate(answer.status(d.id)), nil
+}
+
+func (d *driver) record(answer reply) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// A master forgets the worker of a driver that it has lost.
+	if d.placed.IsZero() || answer.WorkerID != "" && answer.WorkerID != d.latest.WorkerID {
+		d.placed, d.workerUI = time.Now(), ""
 	}
-	return status, nil
+	d.latest = answer
+}
+
+func (d *driver) last() reply {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.latest
+}
+
+// annotate adds what is known from the web UI, and never waits for that.
+func (d *driver) annotate(status cluster.Status) cluster.Status {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.latest.DriverState == "SUBMITTED" {
+		state, _ := d.webUI.peek(d.leader(), d.placed)
+		if need, ok := state.demandOf(d.id); ok {
+			status.Reason = state.pendingReason(need)
+		}
+	} else if d.workerUI == "" && d.latest.WorkerID != "" {
+		state, _ := d.webUI.peek(d.leader(), time.Time{})
+		if d.workerUI = state.workerUI(d.latest.WorkerID); d.workerUI == "" {
+			d.webUI.peek(d.leader(), d.placed)
+		}
+	}
+	if d.workerUI != "" {
+		status.URL = d.logURL(d.workerUI+"/logPage/", "stderr")
+	}
+	return status
+}
+
+// Stock sleeps for launchTimeout after an RPC submission, and so reports a
+// driver that its worker cannot start.
+const (
+	launchTimeout    = 5 * time.Second
+	firstLaunchPause = 10 * time.Millisecond
+)
+
+// confirmLaunch stays only until the launch is seen to succeed or fail. A
+// master calls a driver RUNNING as soon as it has chosen a worker, and hears
+// only of a failure. Success shows in the log that the worker begins. A driver
+// in the queue has no launch to wait for.
+func (d *driver) confirmLaunch(ctx context.Context) {
+	ctx, launched := context.WithTimeout(ctx, launchTimeout)
+	defer launched()
+	go func() {
+		for pause := firstLaunchPause; d.last().DriverState == "RUNNING"; pause = min(2*pause, firstPause) {
+			if d.hasLog(ctx) || clock.Sleep(ctx, pause) != nil {
+				launched()
+				return
+			}
+		}
+	}()
+	for pause := firstLaunchPause; d.last().DriverState == "RUNNING" && clock.Sleep(ctx, pause) == nil; pause = min(2*pause, firstPause) {
+		if answer, err := d.ask(ctx, (*master).status, d.id); err == nil {
+			d.record(answer)
+		}
+	}
 }
 
 // firstLook rides out any fault at once: the master has the driver, and a failure now would
@@ -79,11 +153,11 @@ func (d *driver) firstLook(ctx context.Context) reply {
 func (d *driver) persist(ctx context.Context, q question) (reply, error) {
 	for start, warned := time.Now(), false; ; warned = true {
 		answer, err := d.ask(ctx, q, d.id)
-		if err == nil || ctx.Err() != nil || time.Since(start) >= d.patience {
+		if err == nil || ctx.Err() != nil || time.Since(start) >= d.leaderTimeout {
 			return answer, err
 		}
 		if !warned {
-			d.Log.Printf("warning: no master in %s is available; trying again for up to %s", d.Master, d.patience)
+			d.Log.Printf("warning: no master in %s is available; trying again for up to %s", d.Master, d.leaderTimeout)
 		}
 		if slept := clock.Sleep(ctx, lastPause); slept != nil {
 			return reply{}, errors.Join(slept, err)
@@ -94,6 +168,9 @@ func (d *driver) persist(ctx context.Context, q question) (reply, error) {
 func (d *driver) Probe(ctx context.Context) (cluster.Status, error) {
 	d.disconnect()
 	answer, err := d.ask(ctx, (*master).status, d.id)
+	if err == nil {
+		d.record(answer)
+	}
 	return answer.status(d.id), err
 }
 
@@ -105,4 +182,6 @@ func (d *driver) Kill(ctx context.Context) error {
 
 func (d *driver) StockWaits(s cluster.Status) bool { return d.stockWaits && !s.Phase.Final() }
 
-func (d *driver) Finish(context.Context, cluster.Status) error { return d.voice.last(d.id, d.latest) }
+func (d *driver) Finish(context.Context, cluster.Status) error {
+	return d.reporter.last(d.id, d.last())
+}

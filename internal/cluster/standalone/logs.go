@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"unicode/utf8"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
@@ -15,36 +16,83 @@ import (
 const logChunk = 256 << 10
 
 // Logs reads the driver's two streams from its worker's web UI.
-func (d *driver) Logs(ctx context.Context, w io.Writer, _ cluster.Status) error {
-	d.resurvey(ctx)
-	switch {
-	case d.surveyErr != nil:
-		return fmt.Errorf("the master's web UI (spark.master.ui.port) is needed to find its worker: %w", d.surveyErr)
-	case d.surveyedWorker == "" && d.latest.DriverState == "KILLED":
+func (d *driver) Logs(ctx context.Context, w io.Writer, latest cluster.Status) error {
+	if last := d.last(); last.WorkerID == "" && last.DriverState == "KILLED" && d.offsets == nil {
 		return nil // It never started.
-	case d.workerUI == "":
-		return errors.New("the master does not list its worker")
-	case d.offsets == nil:
+	}
+	ui, err := d.findWorkerUI(ctx)
+	if err != nil {
+		return err
+	}
+	if d.offsets == nil {
 		d.offsets = map[string]int64{}
 	}
-	return errors.Join(d.copyLog(ctx, w, "stderr"), d.copyLog(ctx, w, "stdout"))
+	ended := latest.Phase.Final()
+	return errors.Join(d.copyLog(ctx, w, ui, "stderr", ended), d.copyLog(ctx, w, ui, "stdout", ended))
+}
+
+func (d *driver) findWorkerUI(ctx context.Context) (string, error) {
+	d.annotate(cluster.Status{})
+	d.mu.Lock()
+	ui, worker, placed := d.workerUI, d.latest.WorkerID, d.placed
+	d.mu.Unlock()
+	if ui != "" {
+		return ui, nil
+	}
+	state := d.webUI.await(ctx, d.leader(), placed)
+	if state.err != nil {
+		return "", fmt.Errorf("the master's web UI (spark.master.ui.port) is needed to find its worker: %w", state.err)
+	}
+	if ui = state.workerUI(worker); ui == "" {
+		return "", errors.New("the master does not list its worker")
+	}
+	return ui, nil
+}
+
+func (d *driver) logURL(page, stream string) string {
+	return page + "?" + url.Values{"driverId": {d.id}, "logType": {stream}}.Encode()
+}
+
+// hasLog reports whether the worker has begun the driver's log, which it does
+// once it has the jar and has started the process.
+func (d *driver) hasLog(ctx context.Context) bool {
+	ui, err := d.findWorkerUI(ctx)
+	if err != nil {
+		return false
+	}
+	part, err := d.readLog(ctx, ui, "stderr", 0, 1)
+	return err == nil && part.size > 0
+}
+
+// A logPart is the bytes from start to end of a log of some size.
+type logPart struct {
+	text             []byte
+	start, end, size int64
+}
+
+func (d *driver) readLog(ctx context.Context, ui, stream string, offset, length int64) (part logPart, err error) {
+	address := fmt.Sprintf("%s&offset=%d&byteLength=%d", d.logURL(ui+"/log/", stream), offset, length)
+	page, err := d.fetch(ctx, address, 4*logChunk) // A bad byte comes back as three.
+	if err != nil {
+		return part, err
+	}
+	heading, text, _ := bytes.Cut(page, []byte("\n"))
+	if _, err := fmt.Sscanf(string(heading), "==== Bytes %d-%d of %d", &part.start, &part.end, &part.size); err != nil {
+		return part, fmt.Errorf("%s is not a log", address)
+	}
+	part.text = text
+	return part, nil
 }
 
 // copyLog copies what the stream held when it was first asked, so that a
-// driver that never stops writing does not keep its state from being read.
-func (d *driver) copyLog(ctx context.Context, w io.Writer, stream string) error {
-	ended := d.latest.status(d.id).Phase.Final()
+// driver that never stops writing to one stream does not starve the other.
+func (d *driver) copyLog(ctx context.Context, w io.Writer, ui, stream string, ended bool) error {
 	for goal := int64(-1); ; {
-		address := fmt.Sprintf("%s&offset=%d&byteLength=%d", d.page("/log/", d.id, stream), d.offsets[stream], logChunk)
-		page, err := d.fetch(ctx, address, 4*logChunk) // A bad byte comes back as three.
+		part, err := d.readLog(ctx, ui, stream, d.offsets[stream], logChunk)
 		if err != nil {
 			return err
 		}
-		var start, end, size int64
-		heading, text, _ := bytes.Cut(page, []byte("\n"))
-		if _, err := fmt.Sscanf(string(heading), "==== Bytes %d-%d of %d", &start, &end, &size); err != nil {
-			return fmt.Errorf("%s is not a log", address)
-		}
+		text, start, end, size := part.text, part.start, part.end, part.size
 		if end <= d.offsets[stream] {
 			return nil // Also before the worker has made the file.
 		}

@@ -90,6 +90,9 @@ func (m *master) send(ctx context.Context, conn *connection, serialized []byte) 
 	if err == nil && ctx.Err() == nil {
 		select {
 		case m.idle <- conn:
+			if m.closed.Load() {
+				m.hangUp()
+			}
 			return value, nil
 		default:
 		}

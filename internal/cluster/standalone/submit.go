@@ -86,7 +86,7 @@ func (s restSubmission) Submit(ctx context.Context) (cluster.Driver, error) {
 	switch {
 	case err == nil:
 		c.Log.Info(restLog, "Submission successfully created as %s. Polling submission state...", answer.SubmissionID)
-		return &driver{client: c, id: answer.SubmissionID, voice: restVoice{c, answer}}, nil
+		return &driver{client: c, id: answer.SubmissionID, reporter: restReporter{c, answer}}, nil
 	case refused:
 		c.Log.Error(restLog, "Application submission failed: no master accepted it.")
 		c.Log.Printf("hint: nothing was submitted; Spark exits with status 0 all the same, unless you add --wait or --json")
@@ -188,9 +188,9 @@ func (s rpcSubmission) Submit(ctx context.Context) (cluster.Driver, error) {
 	switch {
 	case err == nil:
 		c.Log.Info(rpcLog, "%s", answer.Message)
-		return &driver{client: c, id: answer.SubmissionID, voice: rpcVoice{c}, stockWaits: s.stockWaits}, nil
+		return &driver{client: c, id: answer.SubmissionID, reporter: rpcReporter{c}, stockWaits: s.stockWaits, confirmsLaunch: !s.stockWaits && !c.Waits}, nil
 	case refused:
-		return nil, rpcVoice{c}.lost(err)
+		return nil, rpcReporter{c}.lost(err)
 	case errors.Is(err, errUnsent):
 		return nil, fmt.Errorf("Failed to connect to %w", err)
 	default:

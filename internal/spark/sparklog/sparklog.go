@@ -7,6 +7,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 )
 
 // A Logger is safe for concurrent use. On a terminal it keeps one live line
@@ -16,10 +18,16 @@ type Logger struct {
 	w        io.Writer
 	terminal bool
 	live     string
+	redactor *redact.Redactor
 }
 
 // New returns a Logger that writes to w.
-func New(w io.Writer, terminal bool) *Logger { return &Logger{w: w, terminal: terminal} }
+func New(w io.Writer, terminal bool) *Logger {
+	return &Logger{w: w, terminal: terminal, redactor: &redact.Redactor{}}
+}
+
+// Redactor masks all that the Logger prints.
+func (l *Logger) Redactor() *redact.Redactor { return l.redactor }
 
 // Info prints a line as Spark's logger of that name would.
 func (l *Logger) Info(name, format string, a ...any) { l.spark("INFO", name, format, a) }
@@ -39,13 +47,18 @@ func (l *Logger) Printf(format string, a ...any) { _, _ = fmt.Fprintf(l, format+
 
 // Write prints whole lines.
 func (l *Logger) Write(lines []byte) (int, error) {
+	return len(lines), l.Verbatim(l.redactor.Text(string(lines)))
+}
+
+// Verbatim prints whole lines that the caller has masked.
+func (l *Logger) Verbatim(lines string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.live == "" {
-		return l.w.Write(lines)
+	if l.live != "" {
+		lines = clearLine + lines + l.live
 	}
-	_, err := fmt.Fprintf(l.w, "%s%s%s", clearLine, lines, l.live)
-	return len(lines), err
+	_, err := io.WriteString(l.w, lines)
+	return err
 }
 
 const clearLine = "\r\x1b[K"
@@ -55,9 +68,13 @@ func (l *Logger) Terminal() bool { return l.terminal }
 
 // Live replaces the live line; an empty text removes it.
 func (l *Logger) Live(text string) {
+	if !l.terminal {
+		return
+	}
+	text = l.redactor.Text(text)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.terminal && text != l.live {
+	if text != l.live {
 		l.live = text
 		_, _ = io.WriteString(l.w, clearLine+text)
 	}

@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-func TestObstacle(t *testing.T) {
-	o := overview{Workers: []worker{
+func TestPendingReason(t *testing.T) {
+	o := masterState{Workers: []worker{
 		{State: "ALIVE", Cores: 8, CoresFree: 1, Memory: 1024, MemoryFree: 1024},
 		{State: "ALIVE", Cores: 2, CoresFree: 2, Memory: 4096, MemoryFree: 512},
 		{State: "DEAD", Cores: 64, CoresFree: 64, Memory: 65536, MemoryFree: 65536},
@@ -19,7 +19,7 @@ func TestObstacle(t *testing.T) {
 		{Cores: 4, Memory: 2048}: "no worker has both 2048 MiB of memory and 4 core(s)",
 		{Cores: 1, Memory: 2048}: "the workers are busy: none has 2048 MiB of memory and 1 core(s) free",
 	} {
-		if got := o.obstacle(need); got != want {
+		if got := o.pendingReason(need); got != want {
 			t.Errorf("%+v: got %q, want %q", need, got, want)
 		}
 	}

@@ -17,8 +17,8 @@ func (s signalled) Error() string { return "received " + unix.SignalName(syscall
 // untilSignal returns a context that ends with the first SIGINT or SIGTERM. A
 // second one ends the process. SIGHUP is left alone: a closed terminal is no
 // reason to kill a job.
-func untilSignal() (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(context.Background())
+func untilSignal(parent context.Context) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
 	signals := make(chan os.Signal, 1)
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		// Notify would undo the caller's choice to ignore a signal.

@@ -1,0 +1,68 @@
+package standalone
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A masterState is the part of the web UI's /json that matters here. It has
+// what neither gateway tells of a driver, and a wait goes on without it.
+type masterState struct {
+	Workers       []worker
+	ActiveDrivers []demand
+}
+
+type worker struct {
+	ID, State, WebUIAddress              string
+	Cores, CoresFree, Memory, MemoryFree int
+}
+
+type demand struct {
+	ID            string
+	Cores, Memory int
+}
+
+// workerUI returns the address of a worker's web UI, or "".
+func (s masterState) workerUI(id string) string {
+	for _, w := range s.Workers {
+		if w.ID == id {
+			return strings.TrimSuffix(w.WebUIAddress, "/")
+		}
+	}
+	return ""
+}
+
+func (s masterState) demandOf(id string) (demand, bool) {
+	if i := slices.IndexFunc(s.ActiveDrivers, func(d demand) bool { return d.ID == id }); i >= 0 {
+		return s.ActiveDrivers[i], true
+	}
+	return demand{}, false
+}
+
+// pendingReason says why no worker can take a driver, if size or load is why.
+func (s masterState) pendingReason(need demand) string {
+	alive := slices.DeleteFunc(slices.Clone(s.Workers), func(w worker) bool { return w.State != "ALIVE" })
+	var cores, memory int
+	var fits, fitsNow bool
+	for _, w := range alive {
+		cores, memory = max(cores, w.Cores), max(memory, w.Memory)
+		fits = fits || w.Cores >= need.Cores && w.Memory >= need.Memory
+		fitsNow = fitsNow || w.CoresFree >= need.Cores && w.MemoryFree >= need.Memory
+	}
+	both := fmt.Sprintf("%d MiB of memory and %d core(s)", need.Memory, need.Cores)
+	switch {
+	case len(alive) == 0:
+		return "the master has no live worker"
+	case memory < need.Memory:
+		return fmt.Sprintf("no worker has %d MiB of memory; the largest has %d MiB", need.Memory, memory)
+	case cores < need.Cores:
+		return fmt.Sprintf("no worker has %d cores; the largest has %d", need.Cores, cores)
+	case !fits:
+		return "no worker has both " + both
+	case !fitsNow:
+		return "the workers are busy: none has " + both + " free"
+	default:
+		return ""
+	}
+}

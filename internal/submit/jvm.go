@@ -1,0 +1,65 @@
+package submit
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/launcher"
+)
+
+// Command returns the command of the jvm or the direct route.
+func (c *Call) Command(ctx context.Context) (*launcher.Command, error) {
+	switch {
+	case !c.Args.Profiled():
+		return c.InstalledCommand()
+	case c.Route == Direct:
+		return launcher.DirectCommand(c.Args, c.Plan)
+	default:
+		return c.SubmitCommand(ctx)
+	}
+}
+
+// InstalledCommand leaves the whole command line to the installed Spark's launcher.
+func (c *Call) InstalledCommand() (*launcher.Command, error) {
+	words, err := launcher.StockWords(c.Args)
+	if err != nil {
+		return nil, err
+	}
+	return launcher.InstalledCommand(c.Args.Host, launcher.SubmitClass, words, c.Log)
+}
+
+// SubmitCommand is the command of the jvm route.
+func (c *Call) SubmitCommand(ctx context.Context) (*launcher.Command, error) {
+	a := c.Args
+	if c.PackageJars != nil && !forDriverPod(c.Plan) {
+		a = launcher.WithPackageJars(a, c.PackageJars)
+	}
+	settings, err := withDeadline(ctx, c, c.prestage)
+	if _, cutShort := err.(*Stopped); cutShort { //nolint:errorlint // withDeadline returns it bare.
+		return nil, err
+	} else if err != nil {
+		c.Log.Printf("warning: %s is ignored: %v", a.Firesteel.Name("yarn.libCache"), err)
+	}
+	staged := *a
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		staged.Flags = append(slices.Clip(staged.Flags), args.Flag{Name: "--conf", IsConf: true, ConfKey: key, Value: settings[key]})
+	}
+	return launcher.SubmitCommand(&staged)
+}
+
+// prestage lets stock's client use the library cache. A rollback by route=jvm
+// runs no native code, and so does without.
+func (c *Call) prestage(ctx context.Context) (map[string]string, error) {
+	job := c.job()
+	if !job.LibCache || !c.Fallback || c.Args.Firesteel.DryRun || c.Plan == nil || c.Plan.Manager != launcher.YARN {
+		return nil, nil
+	}
+	client, err := c.Connect()
+	if prestager, ok := client.(cluster.Prestager); ok {
+		return prestager.Prestage(ctx, job)
+	}
+	return nil, err
+}
