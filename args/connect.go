@@ -19,20 +19,20 @@ func (p *parser) detectConnect() {
 	}
 	_, fromEnv := p.Host.Vars["SPARK_REMOTE"]
 	p.Connect = fromEnv || p.Host.Vars["SPARK_CONNECT_MODE"] == "1"
-	// The last word on it counts: of the flags, and then of all settings in the
-	// order of stock's hash table.
+	// spark.remote and spark.api.mode may disagree. The one that stock reads last
+	// wins: it reads the flags, then all settings in the order of a hash table.
 	for _, flag := range p.Flags {
 		p.Connect = p.Connect || flag.Name == "--remote"
-		p.hearOfConnect(flag.ConfKey, flag.Value)
+		p.applyConnectSetting(flag.ConfKey, flag.Value)
 	}
-	if _, moded := p.Conf["spark.api.mode"]; release.ConnectFromFiles.In(p.Host.Version) {
+	if _, hasMode := p.Conf["spark.api.mode"]; release.ConnectFromFiles.In(p.Host.Version) {
 		keys := []string{"spark.remote"}
-		if moded {
+		if hasMode {
 			keys = javahash.Order(slices.Sorted(maps.Keys(p.Conf)))
 		}
 		for _, key := range keys {
 			if value, ok := p.Conf[key]; ok {
-				p.hearOfConnect(key, value.Text)
+				p.applyConnectSetting(key, value.Text)
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func (p *parser) detectConnect() {
 	}
 }
 
-func (p *parser) hearOfConnect(key, value string) {
+func (p *parser) applyConnectSetting(key, value string) {
 	switch key {
 	case "spark.remote":
 		p.Connect = true

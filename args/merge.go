@@ -3,6 +3,8 @@ package args
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/fileutil"
@@ -55,8 +57,8 @@ func (p *parser) readFile(path string, defaults bool) {
 		p.problem(usageError("%v", err))
 		return
 	}
-	file := File{Path: loaded.Path, Text: loaded.Text, Settings: make(map[string]string, len(loaded.Entries)), Defaults: defaults, Recoded: loaded.Recoded}
-	for _, entry := range loaded.Entries {
+	file := File{Path: loaded.Path, Text: loaded.Text, Settings: map[string]string{}, Defaults: defaults, Recoded: loaded.Recoded}
+	for _, entry := range lastUses(loaded.Entries) {
 		text := sparkconf.Trim(entry.Value)
 		// The launcher trims all control characters, and Spark keeps the line
 		// breaks that an escape put at either end.
@@ -64,9 +66,24 @@ func (p *parser) readFile(path string, defaults bool) {
 			text = strings.TrimFunc(entry.Value, func(r rune) bool { return r <= ' ' && r != '\r' && r != '\n' })
 		}
 		file.Settings[entry.Key] = text
-		p.setting(entry.Key, text, fmt.Sprintf("%s:%d", loaded.Path, entry.Line))
+		p.setting(entry.Key, text, loaded.Path+":"+strconv.Itoa(entry.Line))
 	}
 	p.Files = append(p.Files, file)
+}
+
+// lastUses drops all but the last few entries of each key, which are enough to
+// show what a value overrode.
+func lastUses(entries []javaprops.Entry) (kept []javaprops.Entry) {
+	const maxUses = 10
+	uses := map[string]int{}
+	for _, entry := range slices.Backward(entries) {
+		if uses[entry.Key] < maxUses {
+			uses[entry.Key]++
+			kept = append(kept, entry)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
 }
 
 func (p *parser) setting(key, text, origin string) {

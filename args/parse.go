@@ -1,6 +1,7 @@
 package args
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -8,7 +9,6 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -26,15 +26,22 @@ type parser struct {
 // The error holds every problem found, as a *multierror.Error. The Arguments
 // are returned even then, as far as they could be read.
 func Parse(host *env.Host, argv []string) (*Arguments, error) {
-	p := &parser{flags: newFlagSet(), Arguments: &Arguments{
-		Host: host, Conf: map[string]Value{}, Options: map[string]Value{}, Ignored: map[string]Value{},
-		Firesteel: Firesteel{Keys: map[string]Value{}},
-	}}
-	ourFlags := p.scan(argv)
-	p.mergeSettings()
-	p.mergeOptions()
-	p.chooseAction()
-	p.applyOurs(ourFlags)
+	return ParseContext(context.Background(), host, argv)
+}
+
+// ParseContext is Parse with a context, whose end stops what a vendor's
+// spark-class does before it starts Java. Only such a script makes Parse run a program.
+func ParseContext(ctx context.Context, host *env.Host, argv []string) (*Arguments, error) {
+	p := merge(host, argv)
+	if p.Action <= Doctor {
+		if profiled, err := p.profiledHost(ctx); err != nil {
+			p.ourProblems = append(p.ourProblems, err)
+		} else if profiled != host {
+			warnings := p.Firesteel.Warnings
+			p = merge(profiled, argv)
+			p.Firesteel.Warnings = warnings
+		}
+	}
 	p.chooseRelease()
 	if p.Action >= Doctor || p.Profiled() || p.Host.Version == "" {
 		p.checkForm()
@@ -48,8 +55,29 @@ func Parse(host *env.Host, argv []string) (*Arguments, error) {
 	return p.Arguments, multierror.Append(problems, slices.Concat(p.stockProblems, p.ourProblems)...).ErrorOrNil()
 }
 
+func newParser(host *env.Host, flags *flagSet) *parser {
+	return &parser{flags: flags, Arguments: &Arguments{
+		Host: host, Conf: map[string]Value{}, Options: map[string]Value{}, Ignored: map[string]Value{},
+		Firesteel: Firesteel{Keys: map[string]Value{}},
+	}}
+}
+
+// merge reads the command line, the files and the environment, and checks nothing
+// that depends on the release.
+func merge(host *env.Host, argv []string) *parser {
+	p := newParser(host, newFlagSet())
+	ourFlags := p.scan(argv)
+	p.mergeSettings()
+	p.mergeOptions()
+	p.chooseAction()
+	p.applyOurs(ourFlags)
+	return p
+}
+
 // Profiled reports whether Firesteel knows how this Spark launches. If it does
 // not, the command line has not been checked.
+//
+// Deprecated: only for Firesteel's own use.
 func (a *Arguments) Profiled() bool { return release.Profiled(a.Host.Version, a.Host.Vars) }
 
 func (p *parser) problem(err error) { p.stockProblems = append(p.stockProblems, err) }
@@ -74,26 +102,6 @@ func (p *parser) chooseAction() {
 
 var stockActions = map[string]Action{
 	"--help": Help, "--usage-error": Usage, "--version": Version, "--status": Status, "--kill": Kill,
-}
-
-// chooseRelease lets spark.firesteel.sparkVersion stand in for an install. An
-// install of another release is of no use to a cluster client, so it is set aside.
-func (p *parser) chooseRelease() {
-	named, ok := p.Firesteel.Keys["sparkVersion"]
-	toCluster := p.Action == Status || p.Action == Kill || p.Cluster()
-	if !ok || named.Text == p.Host.Version || p.Host.Version != "" && !toCluster {
-		return
-	}
-	if !release.Known(named.Text) {
-		p.ourProblems = append(p.ourProblems, diag.Hint(
-			usageError("Invalid %ssparkVersion (%s): %q.", ourPrefix, named.Origin, named.Text),
-			"name a whole release, such as %s.0, of one of these lines: %s",
-			release.Lines[len(release.Lines)-1], strings.Join(release.Lines, ", ")))
-		return
-	}
-	host := *p.Host
-	host.Home, host.Version = "", named.Text
-	p.Host = &host
 }
 
 // dropCarriageReturns does what stock's spark-class does to every word on its

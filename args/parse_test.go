@@ -68,7 +68,7 @@ func TestTimes(t *testing.T) {
 func TestUnreadableFiles(t *testing.T) {
 	for content, want := range map[string]string{
 		strings.Repeat("#", fileutil.MaxTextSize+1): "job.conf: larger than the limit of 16 MiB",
-		"s\x00p\x00=\x001\x00":                      "job.conf:1: holds a NUL byte: save the file as UTF-8",
+		"a=1\nspark.dir=C:\\users":                  `job.conf:2: Malformed \uxxxx encoding`,
 	} {
 		host := newHost(t)
 		lab.WriteFile(t, host.Dir+"/job.conf", content)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // shellResources are the classes that need no jar, with what stands in for it.
@@ -141,6 +142,8 @@ func (p *parser) unrecognized(name string) error {
 	switch meant := diag.Nearest("--"+strings.TrimLeft(bare, "-"), slices.Sorted(maps.Keys(p.flags.byName))); {
 	case strings.Contains(name, "\r"):
 		return diag.Hint(err, "that word holds a carriage return: save the calling script with LF line endings")
+	case p.afterJavaOptions() != "" && javaOptionForms.Match(name):
+		return diag.Hint(err, "the value of %s ends at the first space: put quotes around all of the options together", p.afterJavaOptions())
 	case meant == bare && strings.HasSuffix(name, "="):
 		return diag.Hint(err, "%s has no value after the =; a shell variable may be unset", bare)
 	case meant == bare:
@@ -153,4 +156,15 @@ func (p *parser) unrecognized(name string) error {
 		return diag.Hint(err, "did you mean %s?", meant)
 	}
 	return err
+}
+
+const javaOptionForms sparkconf.Patterns = "-D* -X* -ea* -verbose:* -javaagent:* -agentlib:* --add-*"
+
+// afterJavaOptions returns the name of the last flag if its value was options
+// for a JVM, and else "".
+func (p *parser) afterJavaOptions() string {
+	if n := len(p.Flags); n > 0 && strings.HasSuffix(p.Flags[n-1].ConfKey, "JavaOptions") {
+		return p.Flags[n-1].Name
+	}
+	return ""
 }

@@ -30,7 +30,7 @@ func (p *parser) checkForm() {
 	if p.Wrapper == RunExample {
 		p.findExamples()
 	}
-	// A missing application is often only the echo of an earlier problem.
+	// An earlier problem often makes the application seem missing too.
 	if p.Action != Submit || len(p.stockProblems)+len(p.ourProblems) > 0 {
 		return
 	}
@@ -44,6 +44,8 @@ func (p *parser) checkForm() {
 
 // ViaShell reports whether the command starts Python or R, which then calls
 // spark-submit itself, if it needs a JVM at all.
+//
+// Deprecated: only for Firesteel's own use.
 func (a *Arguments) ViaShell() bool {
 	return a.Action == Submit && (a.Wrapper == PySparkShell || a.Wrapper == SparkRShell) && *a.Resource == a.Wrapper
 }

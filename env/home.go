@@ -43,7 +43,26 @@ func (h *Host) homeOf(program string) string {
 			return home
 		}
 	}
+	// Homebrew puts wrappers in bin, and the home beside it.
+	if home := filepath.Join(filepath.Dir(filepath.Dir(target)), "libexec"); isHome(home) {
+		h.adoptWrapperJava(target)
+		return home
+	}
 	return ""
+}
+
+// adoptWrapperJava sets JAVA_HOME as a wrapper of Homebrew's does, whose Java is
+// not on PATH: with JAVA_HOME="DIR" or JAVA_HOME="${JAVA_HOME:-DIR}".
+func (h *Host) adoptWrapperJava(wrapper string) {
+	text, _, _ := fileutil.ReadText(wrapper) // An unreadable one names no Java.
+	_, rest, found := strings.Cut(text, "\nJAVA_HOME=\"")
+	dir, _, _ := strings.Cut(rest, `"`)
+	if fallback, ok := strings.CutPrefix(dir, "${JAVA_HOME:-"); ok {
+		dir = cmp.Or(h.Vars["JAVA_HOME"], strings.TrimSuffix(fallback, "}"))
+	}
+	if found && filepath.IsAbs(dir) {
+		h.Vars["JAVA_HOME"] = dir
+	}
 }
 
 func isHome(dir string) bool {
@@ -53,6 +72,8 @@ func isHome(dir string) bool {
 }
 
 // Python is the interpreter that runs a PySpark driver, unless a setting names another.
+//
+// Deprecated: only for Firesteel's own use.
 func (h *Host) Python() string {
 	return cmp.Or(h.Vars["PYSPARK_DRIVER_PYTHON"], h.Vars["PYSPARK_PYTHON"], "python3")
 }

@@ -1,15 +1,18 @@
 // Package env describes the machine that a submission starts from: its
 // environment, Spark installation, configuration directory and Java.
+//
+// For outside use are Load, LoadContext, Process, ScriptExit, Vars, ParseVars,
+// and Host with its fields, Abs, Account, Build, Java and JavaVersion. The names
+// that are marked as deprecated keep working, but serve only Firesteel itself.
 package env
 
 import (
 	"errors"
+	"io"
 	"os"
-	"os/user"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
@@ -26,13 +29,26 @@ type Host struct {
 	Home string
 	// ConfDir holds spark-defaults.conf. It may be empty or not exist.
 	ConfDir string
-	// Version is the Spark release, such as "4.1.2".
+	// Version is the Spark release, such as "4.1.2". Under
+	// spark.firesteel.profile it is the release that the key names: see Build.
 	Version string
 	// Scala is the Scala binary version, such as "2.13".
 	Scala string
 	// Limits are the umask and ulimit commands that repeat what spark-env.sh
 	// did to its shell. A JVM is to be started under them.
 	Limits []string
+
+	// build is the installed release, if Version is a profile's.
+	build string
+	// setupDone is true once a vendor's additions to spark-class have run.
+	setupDone bool
+	// stdout and stderr receive what Spark's scripts print.
+	stdout, stderr io.Writer
+	// jarNames are the files that Load saw in jarsDir.
+	jarsDir  string
+	jarNames []string
+	// loadAccount looks the user up once. It is nil in a Host that Load did not make.
+	loadAccount func() account
 }
 
 // Abs resolves a path against the working directory.
@@ -44,6 +60,8 @@ func (h *Host) Abs(path string) string {
 }
 
 // JarsDir is the directory of Spark's own jars, or empty without a Spark home.
+//
+// Deprecated: only for Firesteel's own use.
 func (h *Host) JarsDir() string {
 	if h.Home == "" {
 		return ""
@@ -57,29 +75,41 @@ func (h *Host) JarsDir() string {
 
 // Jar returns the path of the first of Spark's jars whose file name starts
 // with prefix, such as "spark-core_", or "" if there is none.
+//
+// Deprecated: only for Firesteel's own use.
 func (h *Host) Jar(prefix string) string {
 	dir, names := h.Jars()
-	names = slices.DeleteFunc(names, func(name string) bool {
-		return !strings.HasPrefix(name, prefix) || !strings.HasSuffix(name, ".jar")
-	})
-	if len(names) == 0 {
+	first := ""
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) && strings.HasSuffix(name, ".jar") && (first == "" || name < first) {
+			first = name
+		}
+	}
+	if first == "" {
 		return ""
 	}
-	return filepath.Join(dir, slices.Min(names))
+	return filepath.Join(dir, first)
 }
 
-// Jars returns the absolute JarsDir and its List.
+// Jars returns the absolute JarsDir and its List, as Load saw it.
+//
+// Deprecated: only for Firesteel's own use.
 func (h *Host) Jars() (dir string, names []string) {
 	if h.Home == "" {
 		return "", nil
 	}
 	dir = uri.Absolute(h.Dir, h.JarsDir())
+	if dir == h.jarsDir {
+		return dir, slices.Clone(h.jarNames)
+	}
 	names, _ = h.List(dir) // An unreadable directory has no jars.
 	return dir, names
 }
 
 // List returns the names in a directory in the directory's own order, which is
 // the order that a JVM sees.
+//
+// Deprecated: only for Firesteel's own use.
 func (h *Host) List(dir string) ([]string, error) {
 	f, err := os.Open(uri.Absolute(h.Dir, dir))
 	if err != nil {
@@ -89,22 +119,10 @@ func (h *Host) List(dir string) ([]string, error) {
 	return f.Readdirnames(0)
 }
 
-// Account returns the user's login name and home directory as a JVM has them:
-// from the password database. For a user without an entry there, as in many
-// containers, they come from the environment.
-func (h *Host) Account() (name, home string) {
-	uid := strconv.Itoa(os.Getuid())
-	if account, err := user.LookupId(uid); err == nil {
-		return account.Username, account.HomeDir
-	}
-	if name = h.Vars["USER"]; name == "" {
-		name = uid
-	}
-	return name, h.Vars["HOME"]
-}
-
 // CacheDir is where Firesteel keeps what it can make again. The directory may
 // not exist and may be read-only.
+//
+// Deprecated: only for Firesteel's own use.
 func (h *Host) CacheDir() (string, error) {
 	switch home := h.Vars["HOME"]; {
 	case h.Vars["FIRESTEEL_CACHE_DIR"] != "":

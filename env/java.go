@@ -13,6 +13,8 @@ import (
 )
 
 // LookPath is exec.LookPath with the Host's PATH and working directory.
+//
+// Deprecated: only for Firesteel's own use.
 func (h *Host) LookPath(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		return exec.LookPath(h.Abs(name))
@@ -27,6 +29,14 @@ func (h *Host) LookPath(name string) (string, error) {
 		}
 	}
 	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+}
+
+// lookPathOr finds a program on PATH, or else in its usual place.
+func (h *Host) lookPathOr(name, usual string) (string, error) {
+	if path, err := h.LookPath(name); err == nil {
+		return path, nil
+	}
+	return h.LookPath(usual)
 }
 
 // Java returns the java program that stock would run.

@@ -5,18 +5,25 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
+
+// noTerminalOption is what Spark's scripts give Beeline in the background.
+const noTerminalOption = " -Djline.terminal=jline.UnsupportedTerminal"
 
 // A Process is what Load starts from.
 type Process struct {
 	// Environ has NAME=value entries.
 	Environ []string
-	// Dir is the absolute working directory.
+	// Dir is the absolute working directory. If it is empty, it is this program's.
 	Dir string
 	// Program is the path of the running program, which may be inside a Spark home.
 	Program string
@@ -37,7 +44,7 @@ func Load(p Process) (*Host, error) { return LoadContext(context.Background(), p
 // that is being asked for Spark is killed with its children, and the error wraps
 // the context's cause.
 func LoadContext(ctx context.Context, p Process) (*Host, error) {
-	h := &Host{Vars: ParseVars(p.Environ)}
+	h := &Host{Vars: ParseVars(p.Environ), stdout: p.Stdout, stderr: p.Stderr}
 	if err := h.enter(p.Dir); err != nil {
 		return nil, err
 	}
@@ -52,26 +59,37 @@ func LoadContext(ctx context.Context, p Process) (*Host, error) {
 	if h.Vars["SPARK_ENV_LOADED"] == "" && h.ConfDir != "" {
 		h.Vars["SPARK_ENV_LOADED"], h.Vars["SPARK_CONF_DIR"] = "1", h.ConfDir
 		if script := h.Abs(h.ConfDir + "/spark-env.sh"); fileutil.IsRegular(script) {
-			if err := h.source(ctx, script, p); err != nil {
+			if err := h.source(ctx, script); err != nil {
 				return nil, err
 			}
 			h.readDirs()
 		}
 	}
 	h.identify()
+	h.cacheAccount()
 	if p.Background {
-		h.Vars["SPARK_BEELINE_OPTS"] += " -Djline.terminal=jline.UnsupportedTerminal"
+		h.Vars["SPARK_BEELINE_OPTS"] += noTerminalOption
 	}
 	return h, nil
 }
 
 // enter sets the working directory. A JVM sees it with links resolved.
 func (h *Host) enter(dir string) (err error) {
-	if h.Dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return fmt.Errorf("working directory: %w", err)
+	if !filepath.IsAbs(dir) {
+		dir, err = filepath.Abs(dir)
+	}
+	if err == nil {
+		h.Dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return diag.Hint(fmt.Errorf("Could not determine current working directory: %w", err), "it may have been deleted: cd to one that exists")
 	}
 	h.Vars["PWD"] = dir
 	return nil
+}
+
+func (h *Host) cacheAccount() {
+	h.loadAccount = sync.OnceValue(func() account { return h.lookUpAccount(strconv.Itoa(os.Getuid())) })
 }
 
 func (h *Host) readDirs() {
@@ -85,6 +103,7 @@ func (h *Host) readDirs() {
 // install has no RELEASE file.
 func (h *Host) identify() {
 	h.Scala = cmp.Or(h.Vars["SPARK_SCALA_VERSION"], "2.13")
+	h.jarsDir, h.jarNames = h.Jars()
 	name, ok := strings.CutPrefix(filepath.Base(h.Jar("spark-core_")), "spark-core_")
 	if !ok {
 		return

@@ -3,13 +3,15 @@ package env
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
 
 // ScriptExit is the error of a spark-env.sh that ended its shell. Stock then
@@ -23,66 +25,90 @@ func (e *ScriptExit) Error() string {
 	return fmt.Sprintf("%s exited with status %d", e.Script, e.Status)
 }
 
+// source takes on what a script does to its shell, with every variable exported.
+func (h *Host) source(ctx context.Context, script string) error {
+	// If the file cannot be read here, bash says why.
+	if text, err := fileutil.ReadFile(ctx, script); err == nil {
+		if vars, ok := applyAssignments(string(text), h.Vars); ok {
+			h.Vars = vars
+			return nil
+		}
+	}
+	return h.runInBash(ctx, script, `set -a; . "$_input"`, script)
+}
+
 // limitOptions are the options of ulimit that every bash has.
 const limitOptions = "c d f l n s t u v"
 
-// sourceScript reports, on descriptor 3 and separated by NULs: the limits before
-// and after the script, the working directory, and the environment. The script
-// does not get the descriptor, which a background job would keep open.
-const sourceScript = `
+// reportScript runs a command, and reports on descriptor 3, each followed by a
+// NUL: the limits before and after it, the working directory, and every variable.
+// The command does not get the descriptor, which a background job would keep open.
+const reportScript = `
 _limits() { local o; umask; for o in ` + limitOptions + `; do ulimit -H -$o; ulimit -S -$o; done; printf '\0'; }
 _limits >&3
-_script=$1; shift
-set -a
-. "$_script" 3>&-
+_input=$1; shift
+%COMMAND% 3>&-
 set +aeu
 { _limits; printf '%s\0' "$PWD"; exec /usr/bin/env -0; } >&3
 `
 
-func (h *Host) source(ctx context.Context, script string, p Process) error {
+// runInBash runs a command that finds input in $_input, and takes on the
+// variables, directory and limits that it leaves. Errors name the script.
+func (h *Host) runInBash(ctx context.Context, script, command, input string) error {
+	report, status, err := h.bashReport(ctx, strings.Replace(reportScript, "%COMMAND%", command, 1), input)
+	if err != nil {
+		return fmt.Errorf("%s: %w", script, cmp.Or(context.Cause(ctx), err))
+	}
+	const limitsBefore, limitsAfter, dir, firstVariable = 0, 1, 2, 3
+	fields := strings.Split(report, "\x00")
+	if len(fields) <= firstVariable {
+		return &ScriptExit{Script: script, Status: status}
+	}
+	vars := ParseVars(fields[firstVariable:])
+	if status != 0 || len(vars) == 0 || !strings.HasSuffix(report, "\x00") {
+		return diag.Hint(fmt.Errorf("%s: the environment that it leaves cannot be read: /usr/bin/env -0 ended with status %d", script, status),
+			"no program can start with a variable over 128 KiB, and every variable that spark-env.sh sets is exported: unset a large one at its end")
+	}
+	h.Limits = slices.Concat(h.Limits, changedLimits(strings.Fields(fields[limitsBefore]), strings.Fields(fields[limitsAfter])))
+	h.Vars = vars
+	return h.enter(fields[dir])
+}
+
+// bashReport returns what a program for bash writes on descriptor 3, and its exit status.
+func (h *Host) bashReport(ctx context.Context, program, argument string) (report string, status int, err error) {
 	bash, err := h.Bash()
 	if err != nil {
-		return fmt.Errorf("%s needs bash: %w", script, err)
+		return "", 0, fmt.Errorf("needs bash: %w", err)
 	}
-	report, reportEnd, err := os.Pipe()
+	reader, writer, err := os.Pipe()
 	if err != nil {
-		return err
+		return "", 0, err
 	}
-	defer report.Close()
-	cmd := h.command(ctx, bash, "--norc", "-c", sourceScript, h.Home+"/bin/spark-class", script)
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = p.Stdout, p.Stderr, []*os.File{reportEnd}
+	defer reader.Close()
+	cmd := h.command(ctx, bash, "--norc", "-c", program, h.Home+"/bin/spark-class", argument)
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = h.stdout, h.stderr, []*os.File{writer}
 	err = cmd.Start()
-	reportEnd.Close()
+	writer.Close()
 	if err != nil {
-		return fmt.Errorf("%s: %w", script, cmp.Or(context.Cause(ctx), err))
+		return "", 0, err
 	}
-	fields := make(chan []string, 1)
+	read := make(chan []byte, 1)
 	go func() {
-		out, _ := io.ReadAll(report) // A short report counts as an exit, below.
-		fields <- strings.Split(string(out), "\x00")
+		out, _ := io.ReadAll(reader) // The caller checks that the report is whole.
+		read <- out
 	}()
 	if err := cmd.Wait(); cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
-		return fmt.Errorf("%s: %w", script, cmp.Or(context.Cause(ctx), err))
+		return "", 0, err
 	}
 	// What bash wrote is in the pipe by now, but a background job may hold a copy of it.
-	_ = report.SetReadDeadline(time.Now().Add(time.Second))
-	reported := <-fields
-	if len(reported) < 4 {
-		return &ScriptExit{Script: script, Status: cmd.ProcessState.ExitCode()}
-	}
-	h.Limits = changedLimits(strings.Fields(reported[0]), strings.Fields(reported[1]))
-	h.Vars = ParseVars(reported[3:])
-	return h.enter(reported[2])
+	_ = reader.SetReadDeadline(time.Now().Add(time.Second))
+	return string(<-read), cmd.ProcessState.ExitCode(), nil
 }
 
 // Bash finds the shell that Spark's scripts run in.
-func (h *Host) Bash() (string, error) {
-	path, err := h.LookPath("bash")
-	if errors.Is(err, exec.ErrNotFound) {
-		return h.LookPath("/bin/bash")
-	}
-	return path, err
-}
+//
+// Deprecated: only for Firesteel's own use.
+func (h *Host) Bash() (string, error) { return h.lookPathOr("bash", "/bin/bash") }
 
 // changedLimits compares two reports: a umask, then hard and soft limits.
 func changedLimits(before, after []string) []string {

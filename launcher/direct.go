@@ -80,7 +80,7 @@ func DirectCommand(a *args.Arguments, plan *Plan) (*Command, error) {
 	for _, key := range slices.Sorted(maps.Keys(plan.Conf)) {
 		properties = append(properties, "-D"+key+"="+plan.Conf[key])
 	}
-	path, err := writeForJVM(a.Host, ".args", argumentFile(properties))
+	path, err := writeForJVM(a, ".args", argumentFile(properties))
 	if err != nil {
 		return nil, err
 	}

@@ -11,13 +11,23 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 )
 
-// InstalledCommand asks the installed Spark's own launcher for the command of
-// a class. It costs a JVM, and is right for any release. What the launcher has
-// to say goes to messages.
+// InstalledCommand leaves a class to the installed Spark, which costs a JVM and
+// is right for any release. The command is Spark's own spark-class, with whatever
+// a vendor has added to it. If that script is gone, it is the command that Spark's
+// launcher returns, and what the launcher has to say goes to messages.
+//
+// Deprecated: only for Firesteel's own use.
 func InstalledCommand(host *env.Host, class string, classArgs []string, messages io.Writer) (*Command, error) {
 	if err := CheckInstall(host); err != nil {
 		return nil, err
 	}
+	if script := host.ClassScript().Path; script != "" {
+		return &Command{Args: append([]string{script, class}, classArgs...), Env: host.ScriptVars()}, nil
+	}
+	return askLauncher(host, class, classArgs, messages)
+}
+
+func askLauncher(host *env.Host, class string, classArgs []string, messages io.Writer) (*Command, error) {
 	java, err := host.Java()
 	if err != nil {
 		return nil, err
@@ -45,6 +55,8 @@ func InstalledCommand(host *env.Host, class string, classArgs []string, messages
 
 // StockWords returns a command line for the installed launcher: the one that
 // was typed, without what only Firesteel knows.
+//
+// Deprecated: only for Firesteel's own use.
 func StockWords(a *args.Arguments) ([]string, error) {
 	files, err := fileWords(a)
 	return slices.Concat(strings.Fields(a.Wrapper), files, a.Words), err

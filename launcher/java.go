@@ -18,6 +18,8 @@ import (
 )
 
 // ModuleOptions are the options that a release gives each of its JVMs.
+//
+// Deprecated: only for Firesteel's own use.
 func ModuleOptions(version string) []string {
 	var options []string
 	for _, row := range release.JVMOptions {
@@ -29,6 +31,8 @@ func ModuleOptions(version string) []string {
 }
 
 // CheckInstall returns an error if the host has no Spark to start a JVM with.
+//
+// Deprecated: only for Firesteel's own use.
 func CheckInstall(host *env.Host) error {
 	switch {
 	case host.Home == "" && host.Version != "":

@@ -12,6 +12,8 @@ import (
 
 // ManagerOf returns the manager that a master URL selects in a release, or ""
 // if it selects none.
+//
+// Deprecated: only for Firesteel's own use.
 func ManagerOf(master, version string) Manager {
 	switch {
 	case master == "yarn":

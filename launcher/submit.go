@@ -34,9 +34,11 @@ func SubmitCommand(a *args.Arguments) (*Command, error) {
 
 // JVMOptions returns the options that the user gives spark-submit's JVM, from
 // all sources, weakest first.
+//
+// Deprecated: only for Firesteel's own use.
 func JVMOptions(a *args.Arguments) ([]args.Value, error) {
 	implied := func(name string) []args.Value {
-		options, _ := splitOptions(variable(a.Host, name)) // The JVM has the last word on these.
+		options, _ := splitOptions(variable(a.Host, name)) // Ignore a bad quote: the JVM parses these itself.
 		return options
 	}
 	fromFile, err := fileOptions(a.Host)

@@ -99,6 +99,12 @@ func fileWords(a *args.Arguments) ([]string, error) {
 			mixed = mixed || isOurs(key, "")
 		}
 	}
+	// A shell calls spark-submit again, which reads the files as they are then.
+	// Jupyter does so for each kernel, for as long as it runs.
+	suffix := ".conf"
+	if a.ViaShell() {
+		mixed, suffix = false, shellSuffix
+	}
 	if recoded || mixed {
 		merged := map[string]string{}
 		for _, file := range a.Files {
@@ -106,7 +112,7 @@ func fileWords(a *args.Arguments) ([]string, error) {
 		}
 		maps.DeleteFunc(merged, isOurs)
 		// Our keys do Spark no harm, so they are no reason to fail on a read-only machine.
-		if path, err := writeForJVM(a.Host, ".conf", javaprops.Format(merged)); err == nil || recoded {
+		if path, err := writeForJVM(a, suffix, javaprops.Format(merged)); err == nil || recoded {
 			return []string{"--properties-file", path}, err
 		}
 	}

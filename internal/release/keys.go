@@ -25,22 +25,36 @@ var coreKeyReaders = []string{
 // that Spark names, in whole or by a prefix or pattern. Without the jars to ask,
 // it keeps every key. Given no keys, it reads nothing.
 func KeysRead(jarsDir string, keys []string) []string {
-	read := slices.Clone(keys)
+	answers := AskJars(jarsDir, keys)
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
+		read, answered := answers[key]
+		return answered && !read
+	})
+}
+
+// AskJars tells for each key whether that Spark names it, as KeysRead describes.
+// It has no entry for a key that the jars cannot answer for.
+func AskJars(jarsDir string, keys []string) map[string]bool {
+	answers := map[string]bool{}
 	for prefix, owner := range keyOwners {
-		if !slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, prefix) }) {
+		asked := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !strings.HasPrefix(key, prefix) })
+		if len(asked) == 0 {
 			continue
 		}
 		own := keyConstants(findJar(jarsDir, owner), prefix, []string{"org/apache/spark/"})
-		core := keyConstants(findJar(jarsDir, "spark-core_"), prefix, coreKeyReaders)
-		if len(own) == 0 || len(core) == 0 {
+		if len(own) == 0 {
 			continue
 		}
-		constants := append(own, core...)
-		read = slices.DeleteFunc(read, func(key string) bool {
-			return strings.HasPrefix(key, prefix) && !slices.ContainsFunc(constants, func(c string) bool { return namesKey(c, key) })
-		})
+		core := keyConstants(findJar(jarsDir, "spark-core_"), prefix, coreKeyReaders)
+		if len(core) == 0 {
+			continue
+		}
+		constants := slices.Concat(own, core)
+		for _, key := range asked {
+			answers[key] = slices.ContainsFunc(constants, func(constant string) bool { return namesKey(constant, key) })
+		}
 	}
-	return read
+	return answers
 }
 
 // namesKey reports whether a class could make key out of a constant: by using

@@ -12,6 +12,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -39,13 +40,16 @@ func Begin(l Launch) (*Recording, error) {
 	}
 	r := &Recording{setup: s}
 	if err = os.MkdirAll(root, 0o755); err == nil {
+		err = fileutil.CheckTrusted(root)
+	}
+	if err == nil {
 		err = s.classpath.writeLinks()
 	}
 	if err == nil {
 		r.work, err = os.MkdirTemp(root, "recording-")
 	}
 	if err != nil {
-		return nil, diag.Hint(err, "set FIRESTEEL_CACHE_DIR to a folder that you can write to")
+		return nil, diag.Hint(err, "set FIRESTEEL_CACHE_DIR to a folder that you, and no other user, can write to")
 	}
 	r.dir = s.dir()
 	r.Job = s.command(s.format.record(filepath.Join(r.work, recordName)), s.classpath.entries)

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/fileutil"
@@ -58,16 +57,9 @@ func intactArchive(dir string) (string, bool) {
 	return "", false
 }
 
-// trusted reports whether only this user or root can have written a file,
-// which is code that the job will run.
-func trusted(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	owner := int(info.Sys().(*syscall.Stat_t).Uid)
-	return (owner == 0 || owner == os.Getuid()) && info.Mode().Perm()&0o022 == 0
-}
+// trusted reports whether only this user or root can have written a file, or
+// can swap it before the JVM opens it. It is code that the job will run.
+func trusted(path string) bool { return fileutil.IsRegular(path) && fileutil.CheckTrusted(path) == nil }
 
 // publish moves a new archive into dir and removes those that it replaces. A
 // JVM that has one of those mapped keeps it.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/cli/lint"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/release"
@@ -42,6 +43,7 @@ var checks = []struct {
 }{
 	{"Spark", spark},
 	{"Java", java},
+	{"User", account},
 	{"Python", python},
 	{"Conf", conf},
 	{"Install", installed},
@@ -91,14 +93,15 @@ func spark(_ context.Context, a *args.Arguments) Finding {
 		return !strings.HasPrefix(name, "spark-core_") || !strings.HasSuffix(name, ".jar") || strings.HasSuffix(name, "-tests.jar")
 	})
 	slices.Sort(cores)
-	switch text := fmt.Sprintf("%s, Scala %s, in %s", host.Version, host.Scala, host.Home); {
+	switch text := fmt.Sprintf("%s, Scala %s, in %s", host.Build(), host.Scala, host.Home); {
 	case len(cores) == 0:
 		return found(Fail, "%s has no spark-core jar", dir)
 	case len(cores) > 1:
 		return found(Fail, "%s mixes releases: %s", dir, strings.Join(cores, ", ")).advise("unpack each release of Spark into an empty folder")
 	case !a.Profiled():
-		return found(Warn, "%s; Firesteel has no profile for it, so every job goes through Spark's own launcher", text).
-			advise("there are profiles for Apache's %s, while SPARK_TESTING and SPARK_PREPEND_CLASSES are not set", strings.Join(release.Lines, ", "))
+		return found(Warn, "%s; every job goes through Spark's own scripts", text).advise("%s", release.NoProfile(host.Build()))
+	case host.Build() != host.Version:
+		return found(OK, "%s; treated as Apache's %s, as %s says", text, host.Version, a.Firesteel.Name("profile"))
 	default:
 		return found(OK, "%s", text)
 	}
@@ -122,6 +125,9 @@ func conf(_ context.Context, a *args.Arguments) Finding {
 				files = append(files, name)
 			}
 		}
+	}
+	if hints := lint.Script(host); len(hints) > 0 {
+		return Finding{Level: Warn, Text: dir + "; a script does not run as it was meant to", Hints: hints}
 	}
 	if len(files) == 0 {
 		return found(OK, "%s; no files to read", dir)

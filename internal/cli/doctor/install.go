@@ -34,9 +34,9 @@ func installed(_ context.Context, a *args.Arguments) Finding {
 	case state.Kept == "":
 		return found(Warn, "%s is Firesteel %s, but Spark's script is gone, so --uninstall cannot work", state.Program, state.Release).
 			advise("install Spark again, then run --install")
-	case state.Overtaken(host.Version):
+	case state.Overtaken(host.Build()):
 		return found(Warn, "%s is Firesteel %s, but --uninstall would put back the script of Spark %s", state.Program, state.Release, state.KeptSpark).
-			advise("install Spark %s again, then run --install", host.Version)
+			advise("install Spark %s again, then run --install", host.Build())
 	default:
 		return found(OK, "%s is Firesteel %s", state.Program, state.Release)
 	}

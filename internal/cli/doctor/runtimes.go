@@ -12,6 +12,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/cli/lint"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -37,11 +38,7 @@ func java(ctx context.Context, a *args.Arguments) Finding {
 	if submitOnly(a) {
 		return found(OK, "not needed")
 	}
-	// A native submission gets by without it.
-	level := Fail
-	if a.Cluster() {
-		level = Warn
-	}
+	level := jvmLevel(a)
 	name, err := a.Host.Java()
 	if err != nil {
 		return failed(level, err)
@@ -72,6 +69,27 @@ func java(ctx context.Context, a *args.Arguments) Finding {
 	}
 	return found(level, "%s at %s, which Spark %s does not support", version, path, a.Host.Version).
 		advise("set JAVA_HOME to Java %s", strings.Join(names, " or "))
+}
+
+// account checks that a JVM can name the user. A native submission does without.
+func account(_ context.Context, a *args.Arguments) Finding {
+	if submitOnly(a) {
+		return Finding{}
+	}
+	if hints := lint.Account(a.Host); len(hints) > 0 {
+		return Finding{Level: jvmLevel(a), Text: "unknown to Java", Hints: hints}
+	}
+	name, home := a.Host.Account()
+	return found(OK, "%s, at home in %s", name, home)
+}
+
+// jvmLevel is how much it matters that no JVM can start here. In cluster mode,
+// a native submission needs none.
+func jvmLevel(a *args.Arguments) Level {
+	if a.Cluster() {
+		return Warn
+	}
+	return Fail
 }
 
 // pythonScript leaves out the working directory, which must not supply modules.
@@ -127,7 +145,7 @@ func python(ctx context.Context, a *args.Arguments) Finding {
 			return found(Warn, "%s for the driver, but %s for executors", driver, executor).advise("PySpark needs the same minor release on both sides; set PYSPARK_PYTHON")
 		}
 	}
-	if driver.pyspark != "none" && release.Known(host.Version) && driver.pyspark != host.Version {
+	if driver.pyspark != "none" && release.Known(host.Build()) && driver.pyspark != host.Version {
 		return found(Warn, "%s has pyspark %s, but Spark is %s", driver, driver.pyspark, host.Version).
 			advise("a script that is started with python would mix the two: pip install pyspark==%s", host.Version)
 	}

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
@@ -24,7 +25,7 @@ const (
 	module = "github.com/firesteel-spark/firesteel"
 	// keptPrefix is followed by the release that the script came with, which is
 	// how an upgrade that spared bin/spark-class is noticed.
-	keptPrefix = "spark-class.stock-"
+	keptPrefix = env.KeptPrefix
 )
 
 // A State is what a Spark home's bin folder holds.

@@ -40,6 +40,9 @@ func (f *finder) backslashes() {
 			continue
 		}
 		for i, line := range strings.Split(file.Text, "\n") {
+			if len(f.hints) > maxHints {
+				return
+			}
 			// Doubled backslashes are meant, and stand for no letter.
 			line = strings.ReplaceAll(strings.TrimLeft(strings.TrimSuffix(line, "\r"), " \t"), `\\`, "/")
 			switch trimmed := strings.TrimRight(line, " \t"); {
@@ -63,4 +66,13 @@ func losesBackslash(line string) bool {
 		}
 	}
 	return false
+}
+
+// nulBytes finds UTF-16 without a byte-order mark, of which Spark reads no key.
+func (f *finder) nulBytes() {
+	for _, file := range f.Files {
+		if before, _, found := strings.Cut(file.Text, "\x00"); found {
+			f.hint("%s:%d holds a NUL byte: save the file as UTF-8", file.Path, strings.Count(before, "\n")+1)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
@@ -9,8 +10,18 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
-// Script returns the hint for a spark-env.sh that bash misreads, if it does.
-func Script(host *env.Host) []string {
+// Script returns the hints about Spark's scripts: a spark-env.sh that bash
+// misreads, and a file that a vendor's spark-class sources and Firesteel does not.
+func Script(host *env.Host) []string { return append(envScript(host), classScript(host)...) }
+
+func classScript(host *env.Host) []string {
+	if script := host.ClassScript(); script.SkippedLine > 0 && release.Profiled(host.Version, host.Vars) {
+		return []string{fmt.Sprintf("%s:%d sources a file that Firesteel does not run: source it from spark-env.sh", script.Path, script.SkippedLine)}
+	}
+	return nil
+}
+
+func envScript(host *env.Host) []string {
 	path := host.Abs(host.ConfDir + "/spark-env.sh")
 	if host.ConfDir == "" || !fileutil.IsRegular(path) {
 		return nil
@@ -24,9 +35,21 @@ func Script(host *env.Host) []string {
 	return nil
 }
 
-// Java returns the hint for a Java that the installed Spark does not run on, if
-// that is the one it would get.
-func Java(host *env.Host) []string {
+// Java returns the hints for a JVM that is about to start: a user whom it cannot
+// name, and a Java that the installed Spark does not run on.
+func Java(host *env.Host) []string { return append(Account(host), javaRelease(host)...) }
+
+// Account returns the hint for a user who has no entry in the password database.
+// Spark then fails with "basedir must be absolute" or "invalid null input: name".
+func Account(host *env.Host) []string {
+	if host.HasAccount() {
+		return nil
+	}
+	return []string{fmt.Sprintf("uid %d has no entry in the password database, so Java knows no user name or home, and Ivy and Hadoop fail without them: "+
+		"add the user to /etc/passwd, or preload nss_wrapper", os.Getuid())}
+}
+
+func javaRelease(host *env.Host) []string {
 	_, major := host.JavaVersion()
 	supported := release.Java(host.Version)
 	if major == 0 || !release.Known(host.Version) || supported[0] <= major && major <= supported[len(supported)-1] {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
 // keyList has the sorted keys that any supported release reads, one on a line.
@@ -37,29 +38,98 @@ func fold(text string) string {
 	return string(folded)
 }
 
+func isRealKey(key string) bool {
+	_, found := slices.BinarySearch(realKeys(), key)
+	return found
+}
+
 // openEnded are the parts of keys after which users choose the names.
 var openEnded = []string{
 	"spark.hadoop.", "spark.hive.", "spark.ssl.", "spark.metrics.conf.", "spark.sql.catalog.", "spark.app.", "Env.",
 	".label.", ".annotation.", ".selector.", ".volumes.", ".secrets.", ".secretKeyRef.", ".resource.", ".param.", ".params.",
 }
 
-// maxUnknown bounds the search in a file of keys that are the job's own.
-const maxUnknown = 200
+// invented are keys that look as if Spark had them, with what it has instead.
+// One that ends in a dot stands for all that start with it.
+var invented = map[string]string{
+	"spark.yarn.executorEnv.":                    "spark.executorEnv.",
+	"spark.yarn.driverEnv.":                      "spark.yarn.appMasterEnv.",
+	"spark.kubernetes.executorEnv.":              "spark.executorEnv.",
+	"spark.kubernetes.driver.limit.memory":       "spark.driver.memory and spark.driver.memoryOverhead",
+	"spark.kubernetes.driver.request.memory":     "spark.driver.memory and spark.driver.memoryOverhead",
+	"spark.kubernetes.executor.limit.memory":     "spark.executor.memory and spark.executor.memoryOverhead",
+	"spark.kubernetes.executor.request.memory":   "spark.executor.memory and spark.executor.memoryOverhead",
+	"spark.kubernetes.driver.serviceAccountName": "spark.kubernetes.authenticate.driver.serviceAccountName",
+}
 
-func (f *finder) misspeltKeys() {
-	unknown := 0
-	for _, key := range slices.Sorted(maps.Keys(f.Conf)) {
-		if _, known := slices.BinarySearch(realKeys(), key); known || slices.ContainsFunc(openEnded, func(part string) bool { return strings.Contains(key, part) }) {
-			continue
-		}
-		if unknown++; unknown > maxUnknown {
-			break
-		}
-		if meant := nearestKey(key); meant != "" {
-			f.hint("Spark does not read %s (%s): did you mean %s?", key, f.Conf[key].Origin, meant)
+// unknownKeys finds the keys that are near a real one, and those of the cluster
+// manager in use that the installed Spark does not read.
+func (f *finder) unknownKeys() {
+	unknown := maps.Clone(f.Conf)
+	maps.DeleteFunc(unknown, func(key string, _ args.Value) bool {
+		return isRealKey(key) || isOpenEnded(key) && intendedKey(key) == ""
+	})
+	meant, toAsk := map[string]string{}, []string(nil)
+	for key := range firstSettings(unknown) {
+		if meant[key] = intendedKey(key); meant[key] != "" || f.isManagerKey(key) {
+			toAsk = append(toAsk, key)
 		}
 	}
-	for key, value := range f.Firesteel.Keys {
+	if len(toAsk) == 0 {
+		return
+	}
+	// A vendor's build or a newer patch release may read a key that the list lacks.
+	jars, _ := f.Host.Jars()
+	read := release.AskJars(jars, toAsk)
+	for _, key := range toAsk {
+		isRead, answered := read[key]
+		switch origin := f.Conf[key].Origin; {
+		case isRead:
+		case meant[key] != "":
+			f.hint("Spark does not read %s (%s): did you mean %s?", key, origin, meant[key])
+		case answered:
+			f.hint("Spark %s does not read %s (%s), so it has no effect", f.Host.Build(), key, origin)
+		}
+	}
+}
+
+// isManagerKey reports whether a key claims to be one of the cluster manager in
+// use, outside the families whose keys Spark puts together from parts.
+func (f *finder) isManagerKey(key string) bool {
+	if strings.HasPrefix(key, "spark.kubernetes.authenticate.") || strings.HasPrefix(key, "spark.yarn.security.") {
+		return false
+	}
+	return f.Master() == "yarn" && strings.HasPrefix(key, "spark.yarn.") || f.onKubernetes() && strings.HasPrefix(key, "spark.kubernetes.")
+}
+
+func isOpenEnded(key string) bool {
+	return slices.ContainsFunc(openEnded, func(part string) bool { return strings.Contains(key, part) })
+}
+
+// intendedKey returns what was probably meant by a key that is not real, or "".
+func intendedKey(key string) string {
+	for wrong, right := range invented {
+		if rest, ok := strings.CutPrefix(key, wrong); ok && (rest == "" || strings.HasSuffix(wrong, ".")) {
+			return right + rest
+		}
+	}
+	if isOpenEnded(key) {
+		return ""
+	}
+	if nearest := nearestKey(key); nearest != "" {
+		return nearest
+	}
+	// A setting for every cluster manager is often given the prefix of one.
+	for _, prefix := range []string{"spark.yarn.", "spark.kubernetes."} {
+		if rest, ok := strings.CutPrefix(key, prefix); ok && isRealKey("spark."+rest) {
+			return "spark." + rest
+		}
+	}
+	return ""
+}
+
+func (f *finder) firesteelKeys() {
+	for key, value := range firstSettings(f.Firesteel.Keys) {
 		if slices.Contains(args.FiresteelKeys(), key) {
 			continue
 		}
@@ -85,8 +155,8 @@ func nearestKey(key string) (nearest string) {
 			continue
 		}
 		// Most candidates differ all along, which is quicker to see than the distance.
-		const longestSlip = 10
-		if a, b := differingParts(folded, candidate); len(a) <= longestSlip {
+		const longestDifference = 10
+		if a, b := differingParts(folded, candidate); len(a) <= longestDifference {
 			if distance := levenshtein.ComputeDistance(a, b); distance <= limit {
 				nearest, limit = realKeys()[i], distance-1
 			}

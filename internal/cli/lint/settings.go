@@ -16,9 +16,14 @@ var hadoopPrefixes = []string{"fs.", "dfs.", "hadoop.", "hive.", "yarn.", "mapre
 
 // droppedSettings explains stock's "Ignoring non-Spark config property".
 func (f *finder) droppedSettings() {
-	for key, value := range f.Ignored {
+	for key, value := range firstSettings(f.Ignored) {
 		bare := strings.TrimLeft(key, curlyQuotes+"\"' \t\u00a0\ufeff")
+		// A colon or a space may stand where the = should, and the value after it.
+		malformed := strings.ContainsAny(strings.TrimSpace(bare), ": ")
 		switch meant := nearestKey(key); {
+		case strings.ContainsRune(key, 0): // See nulBytes.
+		case malformed:
+			f.hint("a setting (%s) is dropped, since its key does not start with spark.: write spark.KEY=VALUE", value.Origin)
 		case strings.HasPrefix(bare, "spark."):
 			f.hint("%s (%s) is dropped, since %q became part of its key: remove it, and use only the shell's plain quotes", bare, value.Origin, strings.TrimSuffix(key, bare))
 		case value.FromFile() && (strings.HasPrefix(key, "-") || key == "export"):
@@ -27,13 +32,22 @@ func (f *finder) droppedSettings() {
 			f.hint("%s (%s) is dropped, since it does not start with spark.: did you mean %s?", key, value.Origin, meant)
 		case slices.ContainsFunc(hadoopPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
 			f.hint("%s (%s) is dropped, since it does not start with spark.: for Hadoop, write spark.hadoop.%[1]s", key, value.Origin)
-		case value.FromFile() && !strings.Contains(key, "."):
+		case value.FromFile() && (strings.Trim(value.Text, "=") == "" || !looksLikeKey(key)):
 			// It may be the tail of a secret, so it is not shown.
 			f.hint("the line at %s is dropped, since its key does not start with spark.: to continue the line before, end that with \\", value.Origin)
 		default:
 			f.hint("%s (%s) is dropped, since it does not start with spark.: write spark.%[1]s, and read it under that name", key, value.Origin)
 		}
 	}
+}
+
+// looksLikeKey reports whether text is short words with dots between them.
+func looksLikeKey(text string) bool {
+	const longestWord = 24
+	words := strings.Split(text, ".")
+	return len(words) > 1 && !slices.ContainsFunc(words, func(word string) bool {
+		return word == "" || len(word) > longestWord || word[0] < 'a' || word[0] > 'z' || strings.ContainsAny(word, "/+@")
+	})
 }
 
 // additive are the endings of the keys that people expect to add up.
@@ -84,7 +98,8 @@ func (f *finder) memory() {
 		if !ok || err != nil || badUnit != nil || number == 0 {
 			continue
 		}
-		toJVM := key == "spark.driver.memory" && !f.Cluster()
+		// A driver's pod runs spark-submit again, in client mode. The other clusters convert the size.
+		toJVM := key == "spark.driver.memory" && (!f.Cluster() || f.onKubernetes())
 		meant := fmt.Sprintf("%.0fm", number*float64(unit)/float64(sparkconf.MiB))
 		switch {
 		case strings.Contains(value.Text, "."):

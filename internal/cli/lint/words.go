@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
 
 var listFlags = []string{"--jars", "--py-files", "--files", "--archives", "--packages", "--exclude-packages", "--repositories"}
@@ -17,20 +18,74 @@ func isApplication(word string) bool {
 	return slices.Contains([]string{".jar", ".py", ".R", ".r"}, path.Ext(word)) && !strings.HasPrefix(word, "-")
 }
 
+// misplacedApplication finds why the job's file is not the one that was meant.
+func (f *finder) misplacedApplication() {
+	if !f.missingShellName() && !f.emptyValue() {
+		f.strayWords()
+	}
+}
+
+// missingShellName finds a PySpark program that starts its JVM with no application.
+func (f *finder) missingShellName() bool {
+	missing := f.Resource == nil && f.Host.Vars["_PYSPARK_DRIVER_CONN_INFO_PATH"] != "" && !strings.Contains(f.Host.Vars["PYSPARK_SUBMIT_ARGS"], "pyspark-shell")
+	if missing {
+		f.hint("PYSPARK_SUBMIT_ARGS has to end with the word pyspark-shell")
+	}
+	return missing
+}
+
+// emptyValue finds a flag that took the next word for its value, as happens when
+// an unquoted shell variable is empty.
+func (f *finder) emptyValue() bool {
+	const advice = "%s took %s as its value: look for an empty variable after it"
+	for i, flag := range f.Flags {
+		switch {
+		case flag.IsConf || flag.Switch:
+			continue
+		case slices.Contains(sparkOnly, flag.Value) || slices.Contains(sharedFlags, flag.Value):
+		case f.Resource == nil && flag.Value == "pyspark-shell":
+		case i == len(f.Flags)-1 && isApplication(flag.Value) && !strings.Contains(flag.Value, ",") && !f.hasApplication():
+		default:
+			continue
+		}
+		f.hint(advice, flag.Name, flag.Value)
+		return true
+	}
+	return false
+}
+
+// hasApplication reports whether any word after the options could be the job's file.
+func (f *finder) hasApplication() bool {
+	if f.Resource == nil {
+		return false
+	}
+	if f.isShell() || isApplication(*f.Resource) || slices.ContainsFunc(f.AppArgs, isApplication) {
+		return true
+	}
+	// Spark takes a file of any name for a jar, and a remote one cannot be looked at.
+	file, local := f.localPath(*f.Resource)
+	return !local || fileutil.IsRegular(file) && !slices.Contains(dataFiles, path.Ext(file))
+}
+
+// dataFiles are the endings of files that are a job's argument, and never its code.
+var dataFiles = []string{".conf", ".csv", ".json", ".parquet", ".properties", ".sql", ".txt", ".yaml", ".yml"}
+
 // strayWords looks for a word that was not meant to end the options.
 func (f *finder) strayWords() {
 	if f.Resource == nil || f.Wrapper == args.RunExample {
 		return
 	}
 	resource := *f.Resource
-	for _, word := range append([]string{resource}, f.AppArgs...) {
-		if name := strings.TrimLeft(word, dashes+"-"); strings.ContainsAny(strings.TrimSuffix(word, name), dashes) && name != "" && (word == resource || f.isShell()) {
+	for i, word := range append([]string{resource}, f.AppArgs...) {
+		word, _, _ = strings.Cut(word, "=")
+		if name := strings.TrimLeft(word, dashes+"-"); strings.ContainsAny(strings.TrimSuffix(word, name), dashes) && name != "" && (i == 0 || f.isShell()) {
 			f.hint("%s starts with a typographic dash, so it is not a flag: type it again as --%s", word, name)
 			return
 		}
 	}
 	if bare := strings.TrimSpace(resource); bare == "" || bare == `\` || bare != resource && bare[0] == '-' {
-		f.hint("%q was taken as the job's file: look for an empty variable, or a space after a \\ at the end of a line", resource)
+		word, _, _ := strings.Cut(resource, "=")
+		f.hint("%q was taken as the job's file: look for an empty variable, or a space after a \\ at the end of a line", word)
 		return
 	}
 	later := slices.IndexFunc(f.AppArgs, isApplication)
@@ -43,12 +98,12 @@ func (f *finder) strayWords() {
 	bareLater := later == 0 || !strings.HasPrefix(f.AppArgs[later-1], "-")
 	sameKind := path.Ext(resource) == path.Ext(last.Value)
 	switch list := slices.Contains(listFlags, last.Name); {
-	case bareLater && (list && sameKind || atComma), list && !isApplication(resource):
+	case bareLater && (list && sameKind || atComma && (list || isApplication(resource))), list && !isApplication(resource):
 		f.hint("the value of %s ends at the first space, so %s is run in place of %s: join the items with commas and no spaces",
 			last.Name, resource, f.AppArgs[later])
 	case !isApplication(resource) && !last.Switch && bareLater && !strings.ContainsAny(resource, "/"):
-		f.hint("the value of %s ends at the first space, so %s is run in place of %s: put quotes around the whole value",
-			last.Name, resource, f.AppArgs[later])
+		f.hint("the value of %s ends at the first space, so its next word is run in place of %s: put quotes around the whole value",
+			last.Name, f.AppArgs[later])
 	}
 }
 
@@ -64,11 +119,19 @@ var sparkOnly = []string{
 	"--executor-memory", "--executor-cores", "--num-executors", "--total-executor-cores", "--supervise", "--load-spark-defaults",
 }
 
+// sharedFlags are the other flags of spark-submit's that take a value.
+var sharedFlags = []string{"--master", "--class", "--name", "--conf", "--files", "--repositories", "--properties-file", "--queue", "--principal", "--keytab"}
+
 // lateFlags looks for spark-submit's flags among the job's arguments.
 func (f *finder) lateFlags() {
 	if f.Resource == nil || f.isShell() {
 		f.lostShellValues()
 		return
+	}
+	// Any other word may be the rest of a value that a space has cut.
+	resource := "the job's file"
+	if isApplication(*f.Resource) {
+		resource = *f.Resource
 	}
 	for i, word := range f.AppArgs {
 		name, value, joined := strings.Cut(word, "=")
@@ -85,7 +148,7 @@ func (f *finder) lateFlags() {
 			name == "--conf" && strings.HasPrefix(key, "spark.") && !set ||
 			name == "--master" && isMaster(value) && f.Master() != value ||
 			name == "--class" && strings.HasSuffix(*f.Resource, ".jar") && strings.Contains(value, ".") {
-			f.hint("%s comes after %s, so the job gets it and Spark does not: move it in front", name, *f.Resource)
+			f.hint("%s comes after %s, so the job gets it and Spark does not: move it in front", name, resource)
 		}
 	}
 }

@@ -1,15 +1,16 @@
 // Package javaprops reads and writes Java properties files in UTF-8.
+//
+// It has a parser of its own because Go's libraries differ from Java on empty
+// keys, CRLF after a backslash and escaped surrogates, and tell no line numbers.
 package javaprops
 
 import (
 	"fmt"
-	"regexp"
+	"iter"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf16"
-
-	"github.com/magiconair/properties"
+	"unicode/utf8"
 
 	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
@@ -43,76 +44,106 @@ func Load(path string) (*File, error) {
 	return &File{Path: path, Text: text, Entries: entries, Recoded: recoded}, nil
 }
 
+const spaces = " \t\f"
+
 // Parse reads properties as java.util.Properties does. An error starts with
 // the line number.
 func Parse(text string) ([]Entry, error) {
 	var entries []Entry
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	for _, line := range logicalLines(text) {
-		if strings.ContainsRune(line.text, 0) {
-			return nil, fmt.Errorf("%d: holds a NUL byte: save the file as UTF-8", line.number)
+	for number, line := range logicalLines(text) {
+		rawKey, rawValue := splitEntry(line)
+		key, keyOK := unescape(rawKey)
+		value, valueOK := unescape(rawValue)
+		if !keyOK || !valueOK {
+			return nil, fmt.Errorf(`%d: Malformed \uxxxx encoding: write a backslash as \\, or use / in a path`, number)
 		}
-		// The library refuses an empty key and Java does not, so every key gets
-		// a first letter for the time of parsing.
-		parsed, err := loader.LoadBytes([]byte("k" + joinSurrogates(line.text)))
-		if err != nil {
-			return nil, fmt.Errorf(`%d: Malformed \uxxxx encoding: write a backslash as \\, or use / in a path`, line.number)
-		}
-		for _, key := range parsed.Keys() {
-			value, _ := parsed.Get(key)
-			entries = append(entries, Entry{Key: key[1:], Value: value, Line: line.number})
-		}
+		entries = append(entries, Entry{Key: key, Value: value, Line: number})
 	}
 	return entries, nil
 }
 
-type logicalLine struct {
-	text   string
-	number int
-}
-
-// logicalLines drops comments and blank lines and joins continued lines. The
-// library would cut a value at a continuation that ends in CRLF, and does not
-// tell line numbers.
-func logicalLines(text string) []logicalLine {
-	var lines []logicalLine
-	var joined strings.Builder
-	start := 0
-	// The empty line at the end closes a continuation that the file leaves open.
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)+"\n", "\n") {
-		line = strings.TrimLeft(line, " \t\f")
-		if joined.Len() == 0 {
-			if line == "" || line[0] == '#' || line[0] == '!' {
+// logicalLines drops comments and blank lines, and joins continued lines. It
+// yields each with the number of its first line.
+func logicalLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		var joined strings.Builder
+		number, start := 0, 0
+		// The empty line at the end closes a continuation that the file leaves open.
+		for line := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")+"\n", "\n") {
+			number++
+			line = strings.TrimLeft(line, spaces)
+			if joined.Len() == 0 {
+				if line == "" || line[0] == '#' || line[0] == '!' {
+					continue
+				}
+				start = number
+			}
+			if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
+				joined.WriteString(line[:len(line)-1])
 				continue
 			}
-			start = i + 1
+			if !yield(start, joined.String()+line) {
+				return
+			}
+			joined.Reset()
 		}
-		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
-			joined.WriteString(line[:len(line)-1])
-			continue
-		}
-		lines = append(lines, logicalLine{joined.String() + line, start})
-		joined.Reset()
 	}
-	return lines
 }
 
-var surrogatePair = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
-})
-
-// joinSurrogates spells out escaped UTF-16 pairs, which the library would
-// turn into two replacement characters.
-func joinSurrogates(line string) string {
-	if !strings.Contains(line, `\u`) {
-		return line
-	}
-	return surrogatePair().ReplaceAllStringFunc(line, func(match string) string {
-		if match == `\\` {
-			return match
+// splitEntry cuts a line at the first =, : or space that is not escaped.
+func splitEntry(line string) (key, value string) {
+	for i := 0; i < len(line); i++ {
+		switch line[i] {
+		case '\\':
+			i++
+		case '=', ':', ' ', '\t', '\f':
+			if value = strings.TrimLeft(line[i:], spaces); value != "" && (value[0] == '=' || value[0] == ':') {
+				value = strings.TrimLeft(value[1:], spaces)
+			}
+			return line[:i], value
 		}
-		high, _ := strconv.ParseUint(match[2:6], 16, 16)
-		low, _ := strconv.ParseUint(match[8:], 16, 16)
-		return string(utf16.DecodeRune(rune(high), rune(low)))
-	})
+	}
+	return line, ""
+}
+
+// unescape reports false for a \u that four hexadecimal digits do not follow.
+func unescape(text string) (string, bool) {
+	if !strings.Contains(text, `\`) {
+		return text, true
+	}
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, `\`)
+		if out.WriteString(before); rest == "" {
+			return out.String(), true
+		}
+		if rest[0] != 'u' {
+			c := rest[0]
+			if i := strings.IndexByte("tnrf", c); i >= 0 {
+				c = "\t\n\r\f"[i]
+			}
+			out.WriteByte(c)
+			text = rest[1:]
+			continue
+		}
+		r, after, ok := cutCodeUnit(text[len(before):])
+		if !ok {
+			return "", false
+		}
+		if low, afterPair, ok := cutCodeUnit(after); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
+			r, after = utf16.DecodeRune(r, low), afterPair
+		}
+		out.WriteRune(r)
+		text = after
+	}
+}
+
+// cutCodeUnit reads a \uXXXX from the start of text.
+func cutCodeUnit(text string) (unit rune, rest string, ok bool) {
+	const size = len(`\uXXXX`)
+	if len(text) < size || !strings.HasPrefix(text, `\u`) {
+		return 0, "", false
+	}
+	n, err := strconv.ParseUint(text[2:size], 16, 16)
+	return rune(n), text[size:], err == nil
 }

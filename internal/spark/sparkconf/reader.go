@@ -4,7 +4,6 @@ package sparkconf
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +14,9 @@ import (
 type Reader struct {
 	conf, vars map[string]string
 	err        error
+	// expanded has the bytes that references brought into each key's value.
+	expanded      map[string]int
+	totalExpanded int
 }
 
 // New returns a Reader of conf. It resolves ${env:NAME} from vars.
@@ -45,50 +47,10 @@ var formerNames = map[string]string{
 func (r *Reader) Lookup(key string) (string, bool) {
 	for name := key; name != ""; name = formerNames[name] {
 		if value, ok := r.conf[name]; ok {
-			budget := maxReferences
-			value, err := r.substitute(value, nil, &budget)
-			if err != nil {
-				r.fail(key, err)
-			}
-			return value, true
+			return r.expand(key, value), true
 		}
 	}
 	return "", false
-}
-
-// maxReferences bounds the work for one value: a few keys that each name the
-// next twice would otherwise expand without end.
-const maxReferences = 1000
-
-func (r *Reader) substitute(value string, open []string, budget *int) (string, error) {
-	var out strings.Builder
-	for {
-		before, rest, found := strings.Cut(value, "${")
-		reference, after, closed := strings.Cut(rest, "}")
-		if !found || !closed {
-			return out.String() + value, nil
-		}
-		if *budget--; *budget < 0 {
-			return "", fmt.Errorf("more than %d ${} references", maxReferences)
-		}
-		if slices.Contains(open, reference) {
-			return "", fmt.Errorf("circular reference: %s", reference)
-		}
-		text, ok := r.conf[reference]
-		if name, isVar := strings.CutPrefix(reference, "env:"); isVar {
-			text, ok = r.vars[name]
-		}
-		if ok {
-			var err error
-			if text, err = r.substitute(text, append(open, reference), budget); err != nil {
-				return "", err
-			}
-		} else {
-			text = "${" + reference + "}"
-		}
-		out.WriteString(before + text)
-		value = after
-	}
 }
 
 func read[T any](r *Reader, key string, fallback T, parse func(string) (T, error)) T {
@@ -129,7 +91,8 @@ func (r *Reader) Int(key string, fallback int) int {
 // Float reads a number.
 func (r *Reader) Float(key string, fallback float64) float64 {
 	return read(r, key, fallback, func(text string) (float64, error) {
-		n, err := strconv.ParseFloat(text, 64)
+		// Java allows the suffix of a literal, as in 0.1f.
+		n, err := strconv.ParseFloat(strings.TrimRight(text, "fFdD"), 64)
 		if err != nil {
 			return 0, fmt.Errorf("should be a number, but was %s", text)
 		}
