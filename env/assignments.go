@@ -12,7 +12,7 @@ import (
 // Anything that is not plainly an assignment leaves the whole file to bash.
 
 // shellVariables are those that bash sets, guards or acts on.
-const shellVariables sparkconf.Patterns = `_* BASH* COMP* DIRSTACK EPOCH* EUID FUNC* GROUPS HIST* IFS LINENO MAIL* OLDPWD OPT*
+const shellVariables sparkconf.Patterns = `_* BASH* COMP_* COMPREPLY DIRSTACK EPOCH* EUID FUNC* GROUPS HIST* IFS LINENO MAIL* OLDPWD OPTARG OPTERR OPTIND
 PIPESTATUS POSIX* PPID PS0 PS1 PS2 PS3 PS4 PWD RANDOM SECONDS SHELLOPTS SHLVL SRANDOM UID`
 
 const (

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
@@ -79,6 +82,13 @@ func TestSparkEnv(t *testing.T) {
 	if exit, ok := errors.AsType[*env.ScriptExit](err); !ok || exit.Status != 3 {
 		t.Errorf("exit 3 gives %v", err)
 	}
+	if runtime.GOOS == "linux" {
+		for _, script := range []string{"BIG=" + strings.Repeat("x", 140_000), "BIG=$(printf %140000s)"} {
+			if host, err := load(script); err == nil || !strings.Contains(strings.Join(diag.Hints(err), ""), "128 KiB") {
+				t.Errorf("a variable that no program can be given: got %v, and a host: %t", err, host != nil)
+			}
+		}
+	}
 }
 
 // TestContextEndsWhatHangs has each program start a child, which opens a FIFO.
@@ -109,5 +119,35 @@ func TestContextEndsWhatHangs(t *testing.T) {
 		if err := <-childEnded; err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestFindsHomebrewsHome(t *testing.T) {
+	root, _ := filepath.EvalSymlinks(t.TempDir())
+	keg := root + "/Cellar/apache-spark/3.5.7"
+	home := fakeHome(t, keg+"/libexec")
+	lab.WriteFile(t, keg+"/bin/spark-submit", "#!/bin/bash\n"+`JAVA_HOME="${JAVA_HOME:-/opt/openjdk@17}" exec "`+home+`/bin/spark-submit"  "$@"`)
+	if err := errors.Join(os.Mkdir(root+"/bin", 0o755), os.Symlink("../Cellar/apache-spark/3.5.7/bin/spark-submit", root+"/bin/spark-submit")); err != nil {
+		t.Fatal(err)
+	}
+	for given, want := range map[string]string{"": "/opt/openjdk@17", "/mine": "/mine"} {
+		host, err := env.Load(env.Process{Environ: []string{"PATH=" + root + "/bin", "JAVA_HOME=" + given}, Dir: root})
+		if err != nil || host.Home != home || host.Vars["JAVA_HOME"] != want {
+			t.Errorf("%+v, %v; want the home %s and the Java %s", host, err, home, want)
+		}
+	}
+}
+
+func TestDeletedDirectory(t *testing.T) {
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	t.Chdir(dir)
+	if host, err := env.Load(env.Process{NoSearch: true}); err != nil || host.Dir != dir {
+		t.Errorf("with no Dir: %+v, %v", host, err)
+	}
+	if err := os.Remove(dir); err != nil {
+		t.Fatal(err)
+	}
+	if host, err := env.Load(env.Process{NoSearch: true}); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("in a deleted directory: %+v, %v", host, err)
 	}
 }

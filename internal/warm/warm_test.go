@@ -97,6 +97,12 @@ func TestWhatMakesAnArchiveStale(t *testing.T) {
 			must(t, os.Chmod(archive, 0o644))
 			must(t, os.Truncate(archive, 1))
 		}, false},
+		"a cache in a folder that anyone can write": {func(t *testing.T, l *Launch, _ string) {
+			must(t, os.Chmod(l.Host.Dir, 0o777))
+			if _, err := Begin(*l); err == nil {
+				t.Error("a recording begins, whose archive would not be used")
+			}
+		}, false},
 		"an archive that anyone can write": {func(t *testing.T, _ *Launch, archive string) { must(t, os.Chmod(archive, 0o666)) }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
