@@ -1,10 +1,11 @@
 # The releases that the tests compare with are pinned in internal/lab/spark.go.
 DEMO_SPARK := 4.3.0
+RELEASES = $(shell sed -n 's/^var pinned.*{\(.*\)}/\1/p' internal/lab/spark.go | tr -d '",')
 LINTER := 2.12.2
 
 export CGO_ENABLED := 0
 
-.PHONY: build demo test quick lint bench keys goldens
+.PHONY: build demo test quick race matrix lint bench keys goldens api
 
 build:
 	go build -o bin/ ./cmd/...
@@ -27,6 +28,13 @@ test: build
 quick:
 	go test -short ./...
 
+race:
+	CGO_ENABLED=1 go test -short -race ./...
+
+# Every suite on every release, where test gives the slow ones the oldest and the newest.
+matrix: build
+	for release in $(RELEASES); do SPARK_RELEASES=$$release go test -count 1 -p 2 -timeout 120m ./conformance/... || exit; done
+
 # A cache shared between checkouts replays findings with the paths of another,
 # and fails once that one is gone.
 lint: .tools/golangci-lint-$(LINTER)/bin/golangci-lint
@@ -46,3 +54,7 @@ keys:
 
 goldens:
 	go test ./conformance/launch -run Goldens -write-goldens
+
+# After a release: make api RELEASED=COMMIT
+api:
+	dir=$$(mktemp -d) && git archive $(RELEASED) | tar -x -C $$dir && go test . -run ReleasedAPI -released $$dir && rm -r $$dir

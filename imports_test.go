@@ -2,23 +2,65 @@ package firesteel_test
 
 import (
 	"os/exec"
-	"slices"
+	"path"
 	"strings"
 	"testing"
 )
 
-// TestImports keeps the layers of docs/architecture.md pointing one way.
-func TestImports(t *testing.T) {
-	const module = "github.com/firesteel-spark/firesteel"
-	layers := []string{"/internal/cli", "", "/internal/submit", "/internal/cluster", "/launcher", "/args", "/env"}
-	for i, layer := range layers {
-		out, err := exec.Command("go", "list", "-deps", module+layer).Output()
-		if err != nil {
-			t.Fatalf("go list %s: %v", module+layer, err)
+const module = "github.com/firesteel-spark/firesteel"
+
+// layers is the table of docs/architecture.md, top first. A package may import
+// those of later rows, and those that lie beneath its own entry. A name stands
+// for the packages beneath it too, unless they have an entry of their own.
+var layers = [][]string{
+	{"conformance", "bench"},
+	{"internal/lab", "cmd", "examples"},
+	{"internal/cli", "."},
+	{"internal/submit"},
+	{"internal/cluster/standalone", "internal/cluster/yarn", "internal/cluster/kubernetes"},
+	{"internal/cluster", "internal/maven"},
+	{"internal/warm"},
+	{"internal/storage"},
+	{"internal/hadoop"},
+	{"launcher"},
+	{"args"},
+	{"internal/java"},
+	{"env"},
+	{"internal/spark"},
+	{"internal/java/javaprops", "internal/java/javaser", "internal/java/javahash", "internal/java/uri"},
+	{"internal/release"},
+	{"internal/diag", "internal/fileutil", "internal/clock"},
+}
+
+// entryOf returns the entry that a package belongs to, and its row.
+func entryOf(t *testing.T, pkg string) (entry string, row int) {
+	for entry = path.Clean("." + strings.TrimPrefix(pkg, module)); entry != "." || pkg == module; entry = path.Dir(entry) {
+		for row, entries := range layers {
+			for _, listed := range entries {
+				if listed == entry {
+					return entry, row
+				}
+			}
 		}
-		for _, above := range append([]string{"/internal/lab"}, layers[:i]...) {
-			if slices.Contains(strings.Fields(string(out)), module+above) {
-				t.Errorf("%s depends on %s", module+layer, module+above)
+	}
+	t.Fatalf("%s is in no layer", pkg)
+	return "", 0
+}
+
+func TestImportsPointDown(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(line)
+		entry, row := entryOf(t, words[0])
+		for _, imported := range words[1:] {
+			if !strings.HasPrefix(imported, module) {
+				continue
+			}
+			if other, otherRow := entryOf(t, imported); other != entry && otherRow <= row {
+				t.Errorf("%s imports %s", words[0], imported)
 			}
 		}
 	}
