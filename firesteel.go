@@ -2,7 +2,7 @@
 // standalone master, YARN or Kubernetes. It never starts a JVM.
 //
 // Everything here is safe for concurrent use, and nothing reads or changes the
-// state of the process.
+// state of the process. All exported names are for outside use.
 package firesteel
 
 import (

@@ -5,25 +5,24 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/firesteel-spark/firesteel"
+	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
-// The tests against real clusters are in conformance/standalone. These need no
-// Spark, and have a REST gateway that hangs up on every request.
+// The tests against real clusters are in conformance. These need no Spark.
+
+// request is for a REST gateway that hangs up on every request.
 func request(t *testing.T, args ...string) firesteel.Request {
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	m := lab.StartFakeMaster(t, "", func(_ http.ResponseWriter, r *http.Request) bool {
 		_, _ = io.Copy(io.Discard, r.Body)
 		panic(http.ErrAbortHandler)
-	}))
-	t.Cleanup(server.Close)
-	return firesteel.Request{Dir: t.TempDir(), Args: append(append([]string{
-		"--master", "spark://" + server.Listener.Addr().String(), "--deploy-mode", "cluster", "--class", "Main",
-		"--conf", "spark.firesteel.sparkVersion=4.1.2", "--conf", "spark.master.rest.enabled=true",
-	}, args...), "app.jar")}
+	})
+	return firesteel.Request{Dir: t.TempDir(), Args: m.Args(args...)}
 }
 
 func TestNeedsJVM(t *testing.T) {
@@ -57,7 +56,7 @@ func TestBadRequests(t *testing.T) {
 }
 
 func TestOutcomeUnknown(t *testing.T) {
-	if _, err := firesteel.Submit(t.Context(), request(t)); !errors.Is(err, firesteel.ErrOutcomeUnknown) {
+	if _, err := firesteel.Submit(t.Context(), request(t, "--conf=spark.rpc.askTimeout=2s")); !errors.Is(err, firesteel.ErrOutcomeUnknown) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -66,6 +65,51 @@ func TestCancelledBeforeSubmit(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := firesteel.Submit(ctx, request(t)); !errors.Is(err, context.Canceled) || errors.Is(err, firesteel.ErrOutcomeUnknown) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSubmitAndWait(t *testing.T) {
+	m := lab.StartFakeMaster(t, "RUNNING", nil)
+	var log strings.Builder
+	r := firesteel.Request{Args: m.Args("--logs", "--conf=spark.db.password=hunter-2"), Dir: t.TempDir(), Log: &log}
+	job, err := firesteel.Submit(t.Context(), r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer job.Close()
+	m.Set("FAILED", "cannot log in with hunter-2\n")
+	if state, err := job.Wait(t.Context()); err == nil || state.Phase != firesteel.Failed {
+		t.Errorf("got %+v, %v", state, err)
+	}
+	if !strings.Contains(log.String(), "cannot log in with *") {
+		t.Errorf("the log is:\n%s", log.String())
+	}
+}
+
+func TestWaitersShareTheMastersState(t *testing.T) {
+	m, start := lab.StartFakeMaster(t, "SUBMITTED", nil), time.Now()
+	const waiters = 100
+	for range waiters {
+		job, err := firesteel.Submit(t.Context(), firesteel.Request{Args: m.Args(), Dir: t.TempDir()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer job.Close()
+	}
+	lab.Eventually(t, "some looks by each", func() bool { return m.Requests("status") > 4*waiters })
+	if n, most := m.Requests("json"), 1+int(time.Since(start).Seconds()); n == 0 || n > most {
+		t.Errorf("%d requests for the state, want at most one a second: %d", n, most)
+	}
+}
+
+func TestContextEndsSparkEnv(t *testing.T) {
+	r := request(t)
+	r.Env = []string{"PATH=/usr/bin:/bin", "SPARK_CONF_DIR=" + r.Dir}
+	lab.WriteFile(t, filepath.Join(r.Dir, "spark-env.sh"), "sleep 600\n")
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if _, err := firesteel.Submit(ctx, r); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }

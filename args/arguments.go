@@ -1,5 +1,9 @@
 // Package args merges spark-submit's flags, properties files and environment
 // as stock does, and validates the result.
+//
+// For outside use are Parse, ParseContext, Arguments with the types of its
+// fields, and UsageError. The names that are marked as deprecated keep working,
+// but serve only Firesteel itself.
 package args
 
 import (
@@ -101,6 +105,8 @@ type Flag struct {
 }
 
 // AboutFiles reports whether the flag chooses properties files.
+//
+// Deprecated: only for Firesteel's own use.
 func (f Flag) AboutFiles() bool {
 	return f.Name == "--properties-file" || f.Name == "--extra-properties-file" || f.Name == "--load-spark-defaults"
 }
@@ -142,6 +148,8 @@ func (a *Arguments) Master() string {
 func (a *Arguments) Cluster() bool { return a.Options["spark.submit.deployMode"].Text == "cluster" }
 
 // Texts returns values without their origins.
+//
+// Deprecated: only for Firesteel's own use.
 func Texts(values map[string]Value) map[string]string {
 	texts := make(map[string]string, len(values))
 	for key, value := range values {

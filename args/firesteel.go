@@ -24,6 +24,8 @@ var plainKeys = map[string]func(string) error{
 	"useArchive":    boolean,
 	"yarn.libCache": boolean,
 	"sparkVersion":  wholeRelease,
+	// profiledHost judges this one against the installed release.
+	"profile": func(string) error { return nil },
 }
 
 func oneOf(allowed ...string) func(string) error {
@@ -49,6 +51,8 @@ func wholeRelease(text string) error {
 }
 
 // FiresteelKeys lists the spark.firesteel.* keys, without that prefix.
+//
+// Deprecated: only for Firesteel's own use.
 func FiresteelKeys() []string {
 	return slices.Concat([]string{"route"}, slices.Sorted(maps.Keys(plainKeys)), clusterKeys)
 }
@@ -176,6 +180,8 @@ func (p *parser) chooseOurAction() {
 
 // Name tells how a key of Keys was set, for a message: the flag, or the key
 // and its origin.
+//
+// Deprecated: only for Firesteel's own use.
 func (f Firesteel) Name(key string) string {
 	if value := f.Keys[key]; value.FromFile() || value.Origin == "--conf" {
 		return ourPrefix + key + " (" + value.Origin + ")"
@@ -184,6 +190,8 @@ func (f Firesteel) Name(key string) string {
 }
 
 // Waiting names the first of WaitingKeys as Name does, or is empty.
+//
+// Deprecated: only for Firesteel's own use.
 func (f Firesteel) Waiting() string {
 	if keys := f.WaitingKeys(); len(keys) > 0 {
 		return f.Name(keys[0])
@@ -193,6 +201,8 @@ func (f Firesteel) Waiting() string {
 
 // WaitingKeys lists the keys in force that need a process to stay with a
 // submission in cluster mode.
+//
+// Deprecated: only for Firesteel's own use.
 func (f Firesteel) WaitingKeys() (keys []string) {
 	for i, on := range []bool{f.Wait, f.StartTimeout > 0, f.Timeout > 0, f.KillOnSignal, f.Logs} {
 		if on {

@@ -120,6 +120,8 @@ func (d *duration) UnmarshalText(text []byte) error {
 }
 
 // FlagInfo describes a flag, for help, completion and manuals.
+//
+// Deprecated: only for Firesteel's own use.
 type FlagInfo struct {
 	// Name and Short have no dashes. Short may be empty.
 	Name, Short string
@@ -131,6 +133,8 @@ type FlagInfo struct {
 }
 
 // Flags lists the flags of all supported releases, and Firesteel's.
+//
+// Deprecated: only for Firesteel's own use.
 func Flags() []FlagInfo {
 	var infos []FlagInfo
 	for _, flag := range newFlagSet().list {

@@ -130,17 +130,18 @@ func (s site) sameEndAsStock(t *testing.T) {
 		args []string
 		want string
 	}{
-		"waiting, the driver fails":  {s.submit(rpc, "Missing", stays), " is FAILED, exiting spark-submit JVM.\n"},
-		"waiting, the jar is absent": {withJar("file:/no/such.jar", s.submit(rpc, "Job", stays)), "ERROR ClientEndpoint: Exception from cluster"},
-		"REST does not wait":         {s.submit(rest, "Job", stays, tooLarge), " is now SUBMITTED.\n"},
-		"REST at the RPC port":       {s.submit(rest.at(s.RPC), "Job", tooLarge), " was not a REST server. Falling back to legacy submission gateway instead.\n"},
-		"RPC at the REST port":       {s.submit(rpc.at(s.REST), "Job"), "Too large frame"},
-		"no master":                  {s.submit(rpc.at(dead(t)), "Job"), "Failed to connect to "},
-		"not a jar":                  {withJar("file:/app.zip", s.submit(rpc, "Job")), "Jar url 'file:/app.zip' is not in valid format.\n"},
-		"cores that are no number":   {s.submit(rest, "Job", "--conf=spark.driver.cores=x"), ""},
-		"status of an unknown id":    {[]string{"--master", s.REST, "--status", "x"}, "Error: Server responded with message of unexpected type SubmissionStatusResponse.\n"},
-		"kill of an unknown id":      {[]string{"--master", s.REST, "--kill", "x"}, "Error: Driver x has already finished or does not exist\n"},
-		"status with no master":      {[]string{"--master", dead(t), "--status", "x"}, "Unable to connect to server"},
+		"waiting, the driver fails":      {s.submit(rpc, "Missing", stays), " is FAILED, exiting spark-submit JVM.\n"},
+		"waiting, the jar is absent":     {withJar("file:/no/such.jar", s.submit(rpc, "Job", stays)), "ERROR ClientEndpoint: Exception from cluster"},
+		"not waiting, the jar is absent": {withJar("file:/no/such.jar", s.submit(rpc, "Job")), "ERROR ClientEndpoint: Exception from cluster"},
+		"REST does not wait":             {s.submit(rest, "Job", stays, tooLarge), " is now SUBMITTED.\n"},
+		"REST at the RPC port":           {s.submit(rest.at(s.RPC), "Job", tooLarge), " was not a REST server. Falling back to legacy submission gateway instead.\n"},
+		"RPC at the REST port":           {s.submit(rpc.at(s.REST), "Job"), "Too large frame"},
+		"no master":                      {s.submit(rpc.at(dead(t)), "Job"), "Failed to connect to "},
+		"not a jar":                      {withJar("file:/app.zip", s.submit(rpc, "Job")), "Jar url 'file:/app.zip' is not in valid format.\n"},
+		"cores that are no number":       {s.submit(rest, "Job", "--conf=spark.driver.cores=x"), ""},
+		"status of an unknown id":        {[]string{"--master", s.REST, "--status", "x"}, "Error: Server responded with message of unexpected type SubmissionStatusResponse.\n"},
+		"kill of an unknown id":          {[]string{"--master", s.REST, "--kill", "x"}, "Error: Driver x has already finished or does not exist\n"},
+		"status with no master":          {[]string{"--master", dead(t), "--status", "x"}, "Unable to connect to server"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -54,6 +54,9 @@ func SparkClass() int {
 
 func (in invocation) runClass(argv []string) int {
 	host, err := env.Load(thisProcess())
+	if err == nil {
+		host, err = args.ClassHost(context.Background(), host)
+	}
 	if err != nil {
 		return in.fail(err)
 	}

@@ -43,6 +43,7 @@ func (in invocation) install(host *env.Host) error {
 	}
 	if !release.Known(host.Version) {
 		in.Log.Printf("Warning: Firesteel has no profile for Spark %s. Every job goes through Spark's own launcher, and is no faster.", host.Version)
+		in.printHints([]string{"for a vendor's build, spark.firesteel.profile names the Apache release to treat it as"})
 	}
 	return nil
 }

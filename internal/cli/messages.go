@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-multierror"
 
@@ -46,11 +47,11 @@ func (in invocation) escape(text string) string {
 func (in invocation) advise(routed bool) {
 	a := in.Args
 	// A shell calls spark-submit again.
-	if a.Action != args.Submit || a.ViaShell() && routed && !a.Firesteel.DryRun {
+	if a.Action > args.Kill || a.ViaShell() && routed && !a.Firesteel.DryRun {
 		return
 	}
 	in.printHints(slices.Concat(lint.Script(a.Host), lint.Find(a)))
-	if routed && in.Route != submit.Native {
+	if routed && a.Action == args.Submit && in.Route != submit.Native {
 		in.printHints(lint.Java(a.Host))
 	}
 }
@@ -58,6 +59,10 @@ func (in invocation) advise(routed bool) {
 // warnIgnored prints what SparkSubmit would have, had it run.
 func (in invocation) warnIgnored() {
 	for _, key := range slices.Sorted(maps.Keys(in.Args.Ignored)) {
+		// A key with no value may be the rest of a secret on the line before.
+		if value := in.Args.Ignored[key]; value.FromFile() && strings.Trim(value.Text, "=") == "" {
+			key = "the word at " + value.Origin
+		}
 		in.Log.Printf("Warning: Ignoring non-Spark config property: %s", key)
 	}
 }

@@ -58,8 +58,9 @@ func underLimits(host *env.Host, command *launcher.Command) (program string, wor
 	return program, append([]string{"bash", "-c", strings.Join(host.Limits, "; ") + `; exec "$0" "$@"`}, command.Args...), err
 }
 
-// exec becomes the command, so that the PID, the standard streams and ignored
-// signals stay as the caller set them up. It returns only if that fails, with a
+// exec becomes the command, so that the PID and the standard streams stay as the
+// caller set them up, and SIGINT and SIGHUP stay ignored if they were. Go's
+// runtime has reset most other signals. It returns only if that fails, with a
 // shell's status for the failure.
 func (in invocation) exec(host *env.Host, command *launcher.Command) int {
 	program, words, err := underLimits(host, command)

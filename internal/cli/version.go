@@ -35,7 +35,7 @@ func (in invocation) version() int {
 		return in.execInstalled()
 	}
 	build := buildInfo(host)
-	in.Log.Printf("Welcome to\n   Apache Spark   version %s\n", cmp.Or(build["version"], host.Version))
+	in.Log.Printf("Welcome to\n   Apache Spark   version %s\n", cmp.Or(build["version"], host.Build()))
 	if scala, ok := strings.CutPrefix(filepath.Base(host.Jar("scala-library-")), "scala-library-"); ok {
 		java, _ := host.JavaVersion()
 		in.Log.Printf("Using Scala version %s, Java %s", strings.TrimSuffix(scala, ".jar"), cmp.Or(java, "unknown"))

@@ -112,16 +112,30 @@ func (c *Call) job() cluster.Job {
 
 // Manifests returns the Kubernetes objects that Submit would create, or nil.
 func (c *Call) Manifests(masked bool) []map[string]any {
-	if renderer, ok := c.prepared.(cluster.Renderer); ok {
-		return renderer.Render(masked)
+	renderer, ok := c.prepared.(cluster.Renderer)
+	if !ok {
+		return nil
 	}
-	return nil
+	objects := renderer.Render(masked)
+	if masked {
+		for i, object := range objects {
+			objects[i] = c.Redactor.Document(object)
+		}
+	}
+	return objects
 }
 
 // Submit hands the job to the cluster. After a *diag.NeedsJVM nothing has
 // happened, and FallBack may follow.
 func (c *Call) Submit(ctx context.Context) (cluster.Driver, error) {
-	return withDeadline(ctx, c, c.prepared.Submit)
+	driver, err := withDeadline(ctx, c, c.prepared.Submit)
+	if err != nil {
+		// An API server or a webhook may quote the object that it refuses.
+		for _, object := range c.Manifests(false) {
+			c.Redactor.LearnDocument(object)
+		}
+	}
+	return driver, err
 }
 
 // Attach returns the driver of an earlier submission.

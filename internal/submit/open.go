@@ -71,13 +71,31 @@ func New(r Request) *Call {
 
 // Open does what spark-submit does before it acts: it finds Spark, runs
 // spark-env.sh and reads the command line.
-func (c *Call) Open(ctx context.Context) (err error) {
-	if c.installed, err = c.loadHost(ctx); err != nil {
-		return err
+func (c *Call) Open(ctx context.Context) error {
+	preview := sync.OnceValue(c.preview)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer time.AfterFunc(slowScript, func() {
+		limited, release := optionsOf(preview()).Limit(ctx, c.request.Start)
+		defer release()
+		<-limited.Done()
+		cancel(context.Cause(limited))
+	}).Stop()
+
+	host, err := env.LoadContext(ctx, c.process(preview))
+	if err == nil {
+		var a *args.Arguments
+		a, err = args.ParseContext(ctx, host, c.request.Args)
+		c.installed = host
+		c.use(a)
 	}
-	a, err := args.Parse(c.installed, c.request.Args)
-	c.use(a)
-	return err
+	if exit, ok := errors.AsType[*env.ScriptExit](err); ok && exit.Status == 0 {
+		// Stock would exit with status 0 too, which our flags promise to mean success.
+		if ours := preview(); ours.Waiting() != "" || ours.JSON || ours.DryRun {
+			err = diag.Hint(fmt.Errorf("%s. Nothing was submitted.", exit.Error()), "a script that is sourced ends with return, not exit")
+		}
+	}
+	return stopped(ctx, err)
 }
 
 // use takes arguments, which may have been read only in part.
@@ -104,7 +122,8 @@ func optionTexts(options []args.Value) []string {
 // slowScript is how long spark-env.sh runs before its deadline is worked out.
 const slowScript = 100 * time.Millisecond
 
-func (c *Call) loadHost(ctx context.Context) (*env.Host, error) {
+// process returns what the scripts start from.
+func (c *Call) process(preview func() args.Firesteel) env.Process {
 	process, argv := c.request.Process, c.request.Args
 	mentions := func(text string) bool {
 		return slices.ContainsFunc(argv, func(word string) bool { return strings.Contains(word, text) })
@@ -115,29 +134,12 @@ func (c *Call) loadHost(ctx context.Context) (*env.Host, error) {
 		// Python hashes a string alike on every executor only with a fixed seed.
 		process.Environ = append(slices.Clip(process.Environ), "PYTHONHASHSEED=0")
 	}
-	preview := sync.OnceValue(c.preview)
 	if process.Stderr == nil {
 		process.Stdout, process.Stderr = c.Log, c.Log
 	} else if (mentions("--json") || mentions("--manifests")) && (preview().JSON || preview().Manifests) {
 		process.Stdout = process.Stderr
 	}
-
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer time.AfterFunc(slowScript, func() {
-		limited, release := optionsOf(preview()).Limit(ctx, c.request.Start)
-		defer release()
-		<-limited.Done()
-		cancel(context.Cause(limited))
-	}).Stop()
-	host, err := env.LoadContext(ctx, process)
-	if exit, ok := errors.AsType[*env.ScriptExit](err); ok && exit.Status == 0 {
-		// Stock would exit with status 0 too, which our flags promise to mean success.
-		if ours := preview(); ours.Waiting() != "" || ours.JSON || ours.DryRun {
-			err = diag.Hint(fmt.Errorf("%s. Nothing was submitted.", exit.Error()), "a script that is sourced ends with return, not exit")
-		}
-	}
-	return host, stopped(ctx, err)
+	return process
 }
 
 // preview reads our own flags and keys as far as that can be done before
@@ -149,7 +151,10 @@ func (c *Call) preview() args.Firesteel {
 	if err != nil {
 		return args.Firesteel{}
 	}
-	a, _ := args.Parse(host, c.request.Args) // Open reports the problems.
+	// This context keeps a vendor's scripts from running too.
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	a, _ := args.ParseContext(ended, host, c.request.Args) // Open reports the problems.
 	return a.Firesteel
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
 
@@ -73,7 +74,7 @@ func (c *Call) choose(ctx context.Context) error {
 		}
 	}
 	if !a.Profiled() {
-		return c.FallBack(ctx, fmt.Sprintf("Firesteel has no profile for this build of Spark (%s), so its own launcher is asked", a.Host.Version))
+		return c.FallBack(ctx, release.NoProfile(a.Host.Build()))
 	}
 	if a.Action == args.Submit {
 		if err := c.plan(ctx); a.ViaShell() {

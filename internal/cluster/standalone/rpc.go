@@ -41,7 +41,7 @@ func (m *master) explain(err error) error {
 	case errors.Is(err, errHTTP):
 		return diag.Hint(err, "for the master's REST port, add --conf spark.master.rest.enabled=true; its RPC port is usually 7077")
 	case rejected && (strings.Contains(err.Error(), "InvalidClassException") || strings.Contains(err.Error(), "ClassNotFoundException")):
-		return diag.Hint(err, "RPC needs the same Spark release on both sides, and this one is %s; the REST gateway does not", m.Host.Version)
+		return diag.Hint(err, "RPC needs the same Spark release on both sides, and this one is %s; the REST gateway does not", m.Host.Build())
 	case rejected:
 		return diag.Hint(err, "if the master requires spark.authenticate, set that here too")
 	}

@@ -135,7 +135,7 @@ func (c *client) createRequest(plan *launcher.Plan) ([]byte, error) {
 	}
 	return json.Marshal(map[string]any{
 		"action":               "CreateSubmissionRequest",
-		"clientSparkVersion":   c.Host.Version,
+		"clientSparkVersion":   c.Host.Build(),
 		"appResource":          plan.App.Resource,
 		"mainClass":            plan.App.MainClass,
 		"appArgs":              append([]string{}, plan.App.Args...),

@@ -123,6 +123,12 @@ func (s *secrets) add(secret string) {
 	if secret = strings.TrimSpace(secret); !distinctive(secret) {
 		return
 	}
+	// A line of a file may hold quotes or a comment beside the secret.
+	if words := strings.FieldsFunc(secret, func(r rune) bool { return strings.ContainsRune(space+quotes, r) }); !slices.Equal(words, []string{secret}) {
+		for _, word := range words {
+			s.add(word)
+		}
+	}
 	quoted := strconv.Quote(secret)
 	unescaped, _ := url.PathUnescape(secret)
 	for _, form := range []string{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret), unescaped} {

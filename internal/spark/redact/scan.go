@@ -53,7 +53,7 @@ var secretParameters = []string{"sig", "signature", "x-amz-signature", "x-amz-cr
 
 // namedValues finds the values in name=value and name:"value" whose name
 // matches. In what a user typed, which loose is for, it also finds those in
-// name:value and --name value.
+// name:value, --name value and a property of Hadoop's XML.
 func namedValues(text string, matches matcher, loose bool) (spans []span) {
 	for i := 0; i < len(text); {
 		name := text[i : i+nameLength(text[i:])]
@@ -81,6 +81,8 @@ func separator(rest, name string, loose bool) (length int, ok bool) {
 	case strings.HasPrefix(after, ":") && !strings.HasPrefix(after, "://"):
 		after = strings.TrimLeft(after[1:], " ")
 		ok = loose || openingQuote(after) != ""
+	case loose && strings.HasPrefix(rest, "</name>"):
+		after, ok = strings.CutPrefix(strings.TrimLeft(rest[len("</name>"):], space), "<value>")
 	case loose && strings.HasPrefix(rest, " ") && (name[0] == '-' || strings.HasPrefix(name, "spark.")):
 		after = strings.TrimLeft(rest, " =")
 		ok = !strings.HasPrefix(after, "--")
@@ -112,6 +114,8 @@ func valueAt(text string, start int, isParameter bool) span {
 			}
 		}
 		return span{start, start + min(end, len(rest))}
+	case strings.HasSuffix(text[:start], "<value>"):
+		return span{start, start + until(rest, "<")}
 	case isParameter:
 		return span{start, start + until(rest, space+quotes+"&;")}
 	default:
