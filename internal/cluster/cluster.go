@@ -5,6 +5,7 @@ package cluster
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // A Client speaks to one cluster manager, and logs what stock would log. Each
@@ -108,6 +109,10 @@ type Status struct {
 	// State is the cluster manager's own word, such as ACCEPTED.
 	State string
 	Phase Phase
+	// Name is the job's name, and AppID Spark's id for it, where the cluster tells them.
+	Name, AppID string
+	// Submitted is when the cluster took the job, or zero.
+	Submitted time.Time
 	// URL is a page about the driver, if there is one.
 	URL string
 	// ExitCode is the driver's own exit status, or 0 if it is not reported.

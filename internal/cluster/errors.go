@@ -22,3 +22,23 @@ type Logged struct {
 func (e *Logged) Error() string { return e.Err.Error() }
 
 func (e *Logged) Unwrap() error { return e.Err }
+
+// The kinds of failure that a caller may want to tell apart. Mark adds one to an error.
+var (
+	// ErrAlreadyExists means that another job has the driver's name or the run id.
+	ErrAlreadyExists = errors.New("already exists")
+	// ErrRetryable means that the request had no effect, and failed for a reason
+	// that may pass: no connection, no leader, or a server that is overloaded.
+	ErrRetryable = errors.New("worth retrying")
+)
+
+// Mark returns err, with its text unchanged, such that errors.Is finds kind in it.
+func Mark(err, kind error) error { return marked{err, kind} }
+
+type marked struct {
+	error
+	kind error
+}
+
+func (m marked) Unwrap() error        { return m.error }
+func (m marked) Is(target error) bool { return target == m.kind }

@@ -42,6 +42,12 @@ type Job struct {
 	Plan *launcher.Plan
 	// Deadline is when --timeout ends the job, or zero.
 	Deadline time.Time
+	// RunID is the value of --run-id, any text, or empty. At most one live or
+	// successful job has it: Submit returns the Driver of that one if it exists.
+	RunID string
+	// Digest is 32 hex digits that stand for the application and its arguments.
+	// A RunID that is taken by another Digest is ErrAlreadyExists.
+	Digest string
 	// LibCache is spark.firesteel.yarn.libCache.
 	LibCache bool
 }

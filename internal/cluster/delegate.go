@@ -1,0 +1,21 @@
+package cluster
+
+import "context"
+
+// A Delegator is a Client that can follow a job that stock's client submits.
+type Delegator interface {
+	// Delegate has no side effect and logs nothing. It asks the cluster
+	// something, and so fails if the job could not be followed.
+	Delegate(ctx context.Context) (Delegation, error)
+}
+
+// A Delegation is one run of stock's client.
+type Delegation interface {
+	// Settings are added to its command line. They make it leave as soon as the
+	// job is accepted, and mark the job, since its log may not show the id.
+	Settings() map[string]string
+	// Find is called when it has ended, with the end of what it printed. It
+	// returns nil and no error if it has submitted nothing. The Driver logs
+	// what stock's client would have gone on to log, had it waited.
+	Find(ctx context.Context, output string) (Driver, error)
+}
