@@ -1,8 +1,10 @@
 package hadoop
 
 import (
+	"archive/zip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -65,8 +67,10 @@ func holdsDefaults(jar string) bool {
 func (c *Conf) Resource(name string) string { return c.classes.find(name) }
 
 // find returns the first file of a name, or "".
-func (c *classPath) find(name string) string {
-	for _, dir := range c.dirs {
+func (c *classPath) find(name string) string { return findIn(c.dirs, name) }
+
+func findIn(dirs []string, name string) string {
+	for _, dir := range dirs {
 		path := filepath.Join(dir, name)
 		if _, err := os.Stat(path); err == nil {
 			return path
@@ -78,13 +82,56 @@ func (c *classPath) find(name string) string {
 // read returns the properties of a file, or none if there is no such file.
 func (c *classPath) read(name string) ([]item, error) {
 	if path := c.find(name); path != "" {
-		reader := &siteReader{classes: c, main: path}
-		err := reader.readFile(path)
-		return reader.items, err
+		return c.readSite(path)
 	}
 	if !isDefaults(name) {
 		return nil, nil
 	}
 	defaults, err := c.defaults()
 	return defaults[name], err
+}
+
+// readFirst is read for a file that may also be in jars or in further folders.
+func (c *classPath) readFirst(name string, jars, dirs []string) ([]item, error) {
+	if filepath.IsAbs(name) {
+		name, jars, dirs = filepath.Base(name), nil, []string{filepath.Dir(name)}
+	} else if c.find(name) != "" {
+		return c.read(name)
+	}
+	for _, jar := range jars {
+		if items, found, err := c.readInJar(jar, name); found {
+			return items, err
+		}
+	}
+	if path := findIn(dirs, name); path != "" {
+		return c.readSite(path)
+	}
+	return nil, nil
+}
+
+func (c *classPath) readInJar(jar, name string) (items []item, found bool, err error) {
+	archive, err := zip.OpenReader(jar)
+	if err != nil {
+		return nil, false, err // A JVM passes over it too.
+	}
+	defer archive.Close()
+	// Opening by name would first sort all entries, of which a fat jar has 100,000.
+	index := slices.IndexFunc(archive.File, func(entry *zip.File) bool { return entry.Name == name })
+	if index < 0 {
+		return nil, false, nil
+	}
+	content, err := archive.File[index].Open()
+	if err != nil {
+		return nil, true, err
+	}
+	defer content.Close()
+	reader := &siteReader{classes: c, main: jar + "!/" + name}
+	err = reader.read(content, reader.main)
+	return reader.items, true, err
+}
+
+func (c *classPath) readSite(path string) ([]item, error) {
+	reader := &siteReader{classes: c, main: path}
+	err := reader.readFile(path)
+	return reader.items, err
 }

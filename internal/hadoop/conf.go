@@ -30,11 +30,13 @@ type Conf struct {
 type property struct {
 	value, source string
 	order         int
+	// pinned is true if a program set the value, which no file then overrides.
+	pinned bool
 }
 
-func (c *Conf) put(key, value, source string) {
+func (c *Conf) put(key, value, source string, pinned bool) {
 	c.writes++
-	c.properties[key] = property{value, source, c.writes}
+	c.properties[key] = property{value, source, c.writes, pinned}
 }
 
 // set is Configuration.set, which overrides even a final property.
@@ -42,19 +44,19 @@ func (c *Conf) set(key, value, source string) {
 	key = sparkconf.Trim(key)
 	for _, pair := range renamed {
 		if _, kept := c.properties[pair.old]; key == pair.old || kept && key == pair.new {
-			c.put(pair.old, value, source)
+			c.put(pair.old, value, source, true)
 			key = pair.new
 		}
 	}
-	c.put(key, value, source)
+	c.put(key, value, source, true)
 }
 
-// merge adds the properties of a file, which cannot override final ones.
+// merge adds the properties of a file, which cannot override final or pinned ones.
 func (c *Conf) merge(items []item, source string) {
 	for _, item := range items {
 		key := currentName(item.name)
-		if item.hasValue && !c.finals[key] {
-			c.put(key, item.value, source)
+		if item.hasValue && !c.finals[key] && !c.properties[key].pinned {
+			c.put(key, item.value, source, false)
 		}
 		if item.final {
 			c.finals[key] = true
@@ -77,7 +79,8 @@ func (c *Conf) Changed(key string) bool {
 // Lookup returns a value with its ${variables} expanded.
 func (c *Conf) Lookup(key string) (string, bool) {
 	p, ok := c.properties[currentName(key)]
-	return c.expand(p.value), ok
+	value, _ := c.expand(p.value)
+	return value, ok
 }
 
 // Get returns the trimmed value, or fallback if the key is not set.

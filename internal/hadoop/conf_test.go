@@ -3,6 +3,7 @@ package hadoop_test
 import (
 	"archive/zip"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -52,12 +53,16 @@ func TestBadSiteFiles(t *testing.T) {
 		{content: "<configuration>\n<property><name>a", want: "core-site.xml:2: unexpected EOF"},
 		{content: "<configuration>\n\n<value>a&b</value>", want: "core-site.xml:3: invalid character entity"},
 		{content: "", want: "core-site.xml:1: the file is empty"},
-		{content: "<value>caf\xe9</value>", want: "core-site.xml:1: invalid UTF-8"},
+		{content: "<value>caf\xe9</value>", want: "core-site.xml:1: invalid UTF-8", refusal: true},
 		{content: `<c><include href="absent.xml"/></c>`, want: "core-site.xml:1: the included file absent.xml does not exist"},
 		{content: `<c><include href="broken.xml"/></c>`, want: "broken.xml:2: "},
-		{content: `<c><include href="core-site.xml"/></c>`, want: "does a file include itself?"},
-		{content: strings.Repeat("<a>", 100), want: "nested deeper than the limit"},
-		{content: "<c>" + strings.Repeat(`<include href="big.xml"/>`, 20) + "</c>", want: "larger than the limit of 16 MiB"},
+		{content: `<c><include href="core-site.xml"/></c>`, want: "does a file include itself?", refusal: true},
+		{content: strings.Repeat("<a>", 100), want: "nested deeper than the limit", refusal: true},
+		{content: "<c>" + strings.Repeat(`<include href="big.xml"/>`, 20) + "</c>", want: "larger than the limit of 16 MiB", refusal: true},
+		{content: `<?xml version="1.1"?><c>&#1;</c>`, want: "core-site.xml:1: illegal character", refusal: true},
+		{content: "<?xml version='1.1'?><c>\u0085</c>", want: "unsupported version", refusal: true},
+		{content: `<!DOCTYPE c SYSTEM "c.dtd"><c>&more;</c>`, want: "invalid character entity", refusal: true},
+		{content: "<c>" + swelling() + "</c>", want: "expand past the limit", refusal: true},
 		{content: `<c><include href="http://127.0.0.1:1/a.xml"/></c>`, want: "scheme http", refusal: true},
 		{content: `<!DOCTYPE c [<!ENTITY more SYSTEM "more.xml">]><c>&more;</c>`, want: "XML entities", refusal: true},
 		{content: `<?xml version="1.0" encoding="ISO-8859-1"?><c/>`, want: "ISO-8859-1", refusal: true},
@@ -69,6 +74,15 @@ func TestBadSiteFiles(t *testing.T) {
 			t.Errorf("%.60q: got %v, want %q", c.content, err, c.want)
 		}
 	}
+}
+
+// swelling is 1 MB of properties that expand to 2 GB.
+func swelling() string {
+	text := fmt.Sprintf(`<property name="v" value="%s"/>`, strings.Repeat("x", 900_000))
+	for i := range 1000 {
+		text += fmt.Sprintf(`<property name="k%d" value="${v}${v}"/>`, i)
+	}
+	return text
 }
 
 func TestTypedValues(t *testing.T) {

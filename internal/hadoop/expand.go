@@ -4,30 +4,50 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java"
 )
 
-// maxSubstitutions is Hadoop's limit for one value.
-const maxSubstitutions = 20
+const (
+	// maxSubstitutions is Hadoop's limit for one value.
+	maxSubstitutions = 20
+	// maxExpansion limits the bytes that are copied to expand all values once.
+	maxExpansion = 64 << 20
+)
 
 // expand replaces ${variables} from the left, and stops at the first unknown
-// one. A value that refers to itself, or goes past the limit, stays as written.
-func (c *Conf) expand(written string) string {
-	text := written
+// one. A value that refers to itself, or goes past a limit, stays as written.
+// It also returns the number of bytes that it copied.
+func (c *Conf) expand(written string) (text string, copied int) {
+	text = written
 	for range maxSubstitutions {
 		start, end := firstVariable(text)
 		if start < 0 {
-			return text
+			return text, copied
 		}
 		value, ok := c.variable(text[start+2 : end-1])
 		if !ok {
-			return text
+			return text, copied
 		}
-		if strings.Contains(value, text[start:end]) {
+		if copied += len(text) + len(value); copied > maxExpansion || strings.Contains(value, text[start:end]) {
 			break
 		}
 		text = text[:start] + value + text[end:]
 	}
-	return written
+	return written, copied
+}
+
+// checkExpansion keeps a small file from growing into gigabytes. Stock only
+// expands the values that it uses, so it may cope.
+func (c *Conf) checkExpansion() error {
+	total := 0
+	for key, p := range c.properties {
+		_, copied := c.expand(p.value)
+		if total += copied; total > maxExpansion {
+			return diag.Refuse("${variables} such as those in %s (%s) expand past the limit of %d MiB", key, p.source, maxExpansion>>20)
+		}
+	}
+	return nil
 }
 
 // firstVariable finds a ${name} whose name has no space or $, so of nested
@@ -77,3 +97,6 @@ func environmentVariable(vars env.Vars, spec string) (string, bool) {
 
 // SystemProperty returns a property of stock's JVM, such as user.home.
 func (c *Conf) SystemProperty(name string) string { return c.system[name] }
+
+// System returns all the properties of stock's JVM.
+func (c *Conf) System() java.Properties { return c.system }

@@ -48,8 +48,44 @@ func load(host *env.Host, system java.Properties, spark map[string]string, files
 	if err := c.addHiveSite(); err != nil {
 		return nil, err
 	}
-	return c, c.addSpark(host, spark)
+	if err := c.addSpark(host, spark); err != nil {
+		return nil, err
+	}
+	return c, c.checkExpansion()
 }
+
+// Site returns c with one more site file beneath Spark's settings, as a
+// library such as Hive adds its own. The file is the first of its name in the
+// folders of the class path, in the given jars, and in the given folders,
+// unless the name is an absolute path. If there is none, Site returns c.
+func (c *Conf) Site(name string, jars []string, dirs ...string) (*Conf, error) {
+	items, err := c.classes.readFirst(name, jars, dirs)
+	if err != nil || len(items) == 0 {
+		return c, err
+	}
+	extended := c.with(items, name)
+	return extended, extended.checkExpansion()
+}
+
+// WithDefaults returns c with a library's built-in values. As in Java, they
+// hide those of the site files that were read before, but not Spark's settings.
+func (c *Conf) WithDefaults(library string, values map[string]string) *Conf {
+	var items []item
+	for key, value := range values {
+		items = append(items, item{name: key, value: value, hasValue: true})
+	}
+	return c.with(items, library+"-default.xml")
+}
+
+func (c *Conf) with(items []item, source string) *Conf {
+	extended := *c
+	extended.properties, extended.finals = maps.Clone(c.properties), maps.Clone(c.finals)
+	extended.merge(items, source)
+	return &extended
+}
+
+// Host is the machine that the configuration was loaded on.
+func (c *Conf) Host() *env.Host { return c.classes.host }
 
 func (c *Conf) addAWSVariables(host *env.Host) {
 	_, hasID := host.Vars["AWS_ACCESS_KEY_ID"]

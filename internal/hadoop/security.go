@@ -2,6 +2,7 @@ package hadoop
 
 import (
 	"cmp"
+	"crypto/x509"
 	"fmt"
 	"strings"
 
@@ -56,4 +57,24 @@ func (c *Conf) checkSecurity() error {
 		}
 	}
 	return nil
+}
+
+// TrustedRoots returns the certificates that Hadoop's web clients trust: those
+// that ssl-client.xml names, or else the JVM's options. Nil stands for the system's.
+func (c *Conf) TrustedRoots(hide func(...string)) (*x509.CertPool, error) {
+	const clientCertificate = "hadoop.ssl.require.client.cert"
+	if c.Bool(clientCertificate, false) {
+		return nil, diag.Refuse("%s is true", clientCertificate)
+	}
+	ssl, err := c.Site(c.Get("hadoop.ssl.client.conf", "ssl-client.xml"), nil)
+	if err != nil {
+		return nil, err
+	}
+	path := ssl.Get("ssl.client.truststore.location", "")
+	if path == "" {
+		return keystore.JVMTrust(c.Host(), c.system)
+	}
+	password, _ := ssl.Lookup("ssl.client.truststore.password")
+	hide(password)
+	return keystore.Pool(c.Host().Abs(path), password)
 }

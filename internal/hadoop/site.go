@@ -1,6 +1,7 @@
 package hadoop
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -50,8 +51,18 @@ func (r *siteReader) readFile(path string) error {
 }
 
 func (r *siteReader) read(content io.Reader, path string) error {
-	content = io.TeeReader(content, (*byteCounter)(&r.bytes))
-	decoder := xml.NewDecoder(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
+	raw, err := io.ReadAll(io.LimitReader(content, maxSiteBytes+1-r.bytes))
+	if err != nil {
+		return err
+	}
+	if r.bytes += int64(len(raw)); r.bytes > maxSiteBytes {
+		return diag.Refuse("%s with its includes is larger than the limit of %d MiB", r.main, maxSiteBytes>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(asVersion10(text)))
 	decoder.CharsetReader = func(charset string, decoded io.Reader) (io.Reader, error) {
 		if strings.EqualFold(charset, "UTF-16") {
 			return decoded, nil
@@ -59,15 +70,42 @@ func (r *siteReader) read(content io.Reader, path string) error {
 		return nil, diag.Refuse("%s is in the encoding %s, not UTF-8", path, charset)
 	}
 	document := &siteDocument{siteReader: r, decoder: decoder, path: path}
-	err := document.parse()
+	err = document.parse()
 	if _, placed := errors.AsType[*siteError](err); err == nil || placed {
 		return err
 	}
-	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		err = errors.New(syntax.Msg)
+	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); ok {
+		return refusal
 	}
 	line, _ := decoder.InputPos()
+	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		err = errors.New(syntax.Msg)
+		if !document.stockFailsToo(syntax.Msg) {
+			return diag.Refuse("%s:%d: %v", path, line, err)
+		}
+	} else if strings.HasPrefix(err.Error(), "xml: ") { // The parser's other errors have no type.
+		return diag.Refuse("%s:%d: %v", path, line, err)
+	}
 	return &siteError{path, line, err}
+}
+
+// asVersion10 relabels a document of XML 1.1, which Go's parser refuses. The
+// versions read alike but for two more line ends, and for control characters,
+// which the parser still refuses.
+func asVersion10(text []byte) []byte {
+	declaration, _, _ := bytes.Cut(text, []byte("?>"))
+	at := bytes.Index(declaration, []byte("1.1"))
+	if bytes.HasPrefix(text, []byte("<?xml")) && at >= 0 && !bytes.ContainsAny(text, "\u0085\u2028") {
+		copy(text[at:], "1.0")
+	}
+	return text
+}
+
+// stockFailsToo knows the syntax errors that no XML parser passes over. A
+// DOCTYPE may bring in entities.
+func (d *siteDocument) stockFailsToo(message string) bool {
+	return strings.Contains(message, "unexpected EOF") || strings.Contains(message, " closed by ") ||
+		strings.HasPrefix(message, "invalid character entity") && !d.hasDoctype
 }
 
 // siteError places a fault in the innermost file.
@@ -80,24 +118,15 @@ type siteError struct {
 func (e *siteError) Error() string { return fmt.Sprintf("%s:%d: %v", e.path, e.line, e.err) }
 func (e *siteError) Unwrap() error { return e.err }
 
-type byteCounter int64
-
-func (n *byteCounter) Write(p []byte) (int, error) {
-	if *n += byteCounter(len(p)); *n > maxSiteBytes {
-		return 0, fmt.Errorf("larger than the limit of %d MiB", maxSiteBytes>>20)
-	}
-	return len(p), nil
-}
-
 // siteDocument is the state within one file.
 type siteDocument struct {
 	*siteReader
-	decoder  *xml.Decoder
-	path     string
-	started  bool
-	depth    int
-	text     []byte
-	property item
+	decoder             *xml.Decoder
+	path                string
+	started, hasDoctype bool
+	depth               int
+	text                []byte
+	property            item
 	// missing is the href of an open <include> that needs its <fallback>.
 	missing string
 	// unused is the depth of an open <fallback> that is not needed, or 0.
@@ -115,6 +144,7 @@ func (d *siteDocument) parse() error {
 		case xml.CharData:
 			d.text = append(d.text, token...)
 		case xml.Directive:
+			d.hasDoctype = true
 			if strings.Contains(string(token), "<!ENTITY") {
 				err = diag.Refuse("%s declares XML entities", d.path)
 			}
@@ -132,7 +162,7 @@ func (d *siteDocument) parse() error {
 
 func (d *siteDocument) start(element xml.StartElement) error {
 	if d.depth++; d.depth > maxNesting {
-		return fmt.Errorf("elements are nested deeper than the limit of %d", maxNesting)
+		return diag.Refuse("%s has elements nested deeper than the limit of %d", d.path, maxNesting)
 	}
 	switch element.Name.Local {
 	case "property":
@@ -187,7 +217,7 @@ func attribute(element xml.StartElement, name string) (string, bool) {
 // include looks on the class path first, as Hadoop does.
 func (d *siteDocument) include(href string) error {
 	if d.includes++; d.includes > maxIncludes {
-		return fmt.Errorf("more than the limit of %d includes: does a file include itself?", maxIncludes)
+		return diag.Refuse("%s has more than the limit of %d includes: does a file include itself?", d.main, maxIncludes)
 	}
 	path := href
 	switch address, err := url.Parse(href); {

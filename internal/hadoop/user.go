@@ -13,6 +13,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/kerberos"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
@@ -128,16 +129,11 @@ func (u *User) withEnvironment(host *env.Host, conf *Conf) (*User, error) {
 	return u, nil
 }
 
-// maxTokenFile has room for thousands of tokens.
-const maxTokenFile = 16 << 20
-
 func readCredentials(path string) (Credentials, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return Credentials{}, nil //nolint:nilerr // Hadoop passes over it too.
-	} else if info.Size() > maxTokenFile {
-		return Credentials{}, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxTokenFile>>20)
+	if !fileutil.IsRegular(path) {
+		return Credentials{}, nil // Hadoop passes over it too.
 	}
-	content, err := os.ReadFile(path)
+	content, err := fileutil.ReadFile(context.Background(), path)
 	if err != nil {
 		return Credentials{}, err
 	}

@@ -1,0 +1,62 @@
+package delegation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/hadoop"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/web"
+)
+
+// KMSKind is the kind of a KMS's tokens.
+const KMSKind = "kms-dt"
+
+// IsKMS reports whether a key provider is a server. The others, such as jceks:, issue no tokens.
+func IsKMS(providerURI string) bool { return strings.HasPrefix(providerURI, "kms://") }
+
+// KMS fetches a token from the key provider at a URI such as
+// kms://https@host1;host2:9494/kms. That URI is the token's service.
+func KMS(ctx context.Context, client *web.Client, conf *hadoop.Conf, providerURI, renewer string) (hadoop.Token, error) {
+	providerURI, _, _ = strings.Cut(providerURI, "#")
+	endpoints, err := kmsEndpoints(providerURI)
+	if err != nil {
+		return hadoop.Token{}, err
+	}
+	// Clients share out the load.
+	rand.Shuffle(len(endpoints), func(i, j int) { endpoints[i], endpoints[j] = endpoints[j], endpoints[i] })
+	const prefix = "hadoop.security.kms.client."
+	retries, err1 := conf.Int(prefix+"failover.max.retries", int64(len(endpoints)))
+	pause, err2 := conf.Duration(prefix+"failover.sleep.base.millis", 100*time.Millisecond, time.Millisecond)
+	timeout, err3 := conf.Duration(prefix+"timeout", time.Minute, time.Second)
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return hadoop.Token{}, err
+	}
+	token, err := service{endpoints, max(retries, int64(len(endpoints)-1)), pause, cmp.Or(timeout, time.Minute)}.fetch(ctx, client, renewer)
+	if err != nil {
+		return hadoop.Token{}, fmt.Errorf("getting a token from the KMS %s: %w", providerURI, err)
+	}
+	token.Service = providerURI
+	return token, nil
+}
+
+func kmsEndpoints(providerURI string) ([]string, error) {
+	address, err := url.Parse(strings.Replace(strings.TrimPrefix(providerURI, "kms://"), "@", "://", 1))
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+		return nil, fmt.Errorf("the key provider %s is not of the form kms://https@HOST:PORT/kms", providerURI)
+	}
+	hosts, port, hasPort := strings.Cut(address.Host, ":")
+	var endpoints []string
+	for host := range strings.SplitSeq(hosts, ";") {
+		if hasPort {
+			host += ":" + port
+		}
+		endpoints = append(endpoints, address.Scheme+"://"+host+strings.TrimSuffix(address.EscapedPath(), "/")+"/v1/")
+	}
+	return endpoints, nil
+}
