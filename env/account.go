@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -42,7 +43,11 @@ func (h *Host) account() account {
 	if h.loadAccount != nil {
 		return h.loadAccount()
 	}
-	return h.lookUpAccount(strconv.Itoa(os.Getuid()))
+	return h.accountOnce()()
+}
+
+func (h *Host) accountOnce() func() account {
+	return sync.OnceValue(func() account { return h.lookUpAccount(strconv.Itoa(os.Getuid())) })
 }
 
 // lookUpAccount starts a process only for a user whom /etc/passwd does not

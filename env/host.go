@@ -47,8 +47,9 @@ type Host struct {
 	// jarNames are the files that Load saw in jarsDir.
 	jarsDir  string
 	jarNames []string
-	// loadAccount looks the user up once. It is nil in a Host that Load did not make.
-	loadAccount func() account
+	// These look once, when they are first asked. They are nil in a Host that Load did not make.
+	loadAccount     func() account
+	loadClassScript func() ClassScript
 }
 
 // Abs resolves a path against the working directory.

@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -66,7 +64,7 @@ func LoadContext(ctx context.Context, p Process) (*Host, error) {
 		}
 	}
 	h.identify()
-	h.cacheAccount()
+	h.loadAccount, h.loadClassScript = h.accountOnce(), sync.OnceValue(h.findClassScript)
 	if p.Background {
 		h.Vars["SPARK_BEELINE_OPTS"] += noTerminalOption
 	}
@@ -86,10 +84,6 @@ func (h *Host) enter(dir string) (err error) {
 	}
 	h.Vars["PWD"] = dir
 	return nil
-}
-
-func (h *Host) cacheAccount() {
-	h.loadAccount = sync.OnceValue(func() account { return h.lookUpAccount(strconv.Itoa(os.Getuid())) })
 }
 
 func (h *Host) readDirs() {

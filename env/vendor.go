@@ -53,7 +53,7 @@ func (h *Host) WithProfile(ctx context.Context, version string) (*Host, error) {
 		return nil, err
 	}
 	host.readDirs()
-	host.cacheAccount()
+	host.loadAccount = host.accountOnce()
 	return &host, nil
 }
 
@@ -74,6 +74,13 @@ type ClassScript struct {
 //
 // Deprecated: only for Firesteel's own use.
 func (h *Host) ClassScript() ClassScript {
+	if h.Home != "" && h.loadClassScript != nil {
+		return h.loadClassScript()
+	}
+	return h.findClassScript()
+}
+
+func (h *Host) findClassScript() ClassScript {
 	if h.Home == "" {
 		return ClassScript{}
 	}

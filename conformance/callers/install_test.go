@@ -131,6 +131,23 @@ func TestInstallIsIdempotent(t *testing.T) {
 	expectFiles(t, h.dir, before)
 }
 
+// TestHomeOfFirstRelease lays a home out as the first release's --install did.
+// Any program of this module stands in for that release's.
+func TestHomeOfFirstRelease(t *testing.T) {
+	h := newSmallHome(t, "4.1.0-amzn-1")
+	script(t, h.class, `echo vendor "$@" # org.apache.spark.launcher.Main`)
+	before := snapshot(t, h.dir)
+	must(t, os.Rename(h.class, h.dir+"/bin/spark-class.stock-4.1.0-amzn-1"))
+	must(t, os.WriteFile(h.class, []byte(lab.ReadFile(t, lab.Build(t, "./bench/measure")+"/measure")), 0o755))
+	h.fakeRuntimes(t, "17.0.9", "3 12 none")
+
+	lab.Expect(t, submit(t, h.vars, "--doctor", "--conf", "spark.firesteel.profile=4.1.0"), 0, "ok    Install")
+	lab.Expect(t, submit(t, h.vars, "--install"), 0, "Replaced Firesteel")
+	lab.Expect(t, run(t, h.vars, h.class, "some.Class", "word"), 0, "vendor some.Class word")
+	lab.Expect(t, submit(t, h.vars, "--uninstall"), 0, "Restored")
+	expectFiles(t, h.dir, before)
+}
+
 func TestInstallSparesLinks(t *testing.T) {
 	for name, link := range map[string]func(target, name string) error{"hard": os.Link, "symbolic": os.Symlink} {
 		t.Run(name, func(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
 var writeKeys = flag.Bool("write-keys", false, "write internal/cli/lint/keys.txt from all releases")
@@ -54,7 +55,7 @@ func stockKeys(t *testing.T, version string) []string {
 			if err != nil {
 				t.Fatal(err)
 			}
-			keys = append(keys, constants(string(class), "spark.")...)
+			keys = append(keys, release.Constants(class, "spark.")...)
 			if strings.HasSuffix(file.Name, "$.class") && strings.Contains(string(class), "internal/config/ConfigBuilder") {
 				declarers = append(declarers, strings.ReplaceAll(strings.TrimSuffix(file.Name, ".class"), "/", "."))
 			}
@@ -66,18 +67,4 @@ func stockKeys(t *testing.T, version string) []string {
 		t.Fatalf("%d keys declared: %+v", len(declared.Args), declared)
 	}
 	return slices.DeleteFunc(append(keys, declared.Args...), func(key string) bool { return !isKey.MatchString(key) })
-}
-
-// constants returns the short strings of a class file that start with prefix.
-func constants(class, prefix string) (found []string) {
-	for {
-		i := strings.Index(class, prefix)
-		if i < 0 {
-			return found
-		}
-		if i >= 3 && class[i-3:i-1] == "\x01\x00" && i+int(class[i-1]) <= len(class) {
-			found = append(found, class[i:i+int(class[i-1])])
-		}
-		class = class[i+len(prefix):]
-	}
 }

@@ -22,11 +22,8 @@ var keyList string
 
 var realKeys = sync.OnceValue(func() []string { return strings.Split(strings.TrimSpace(keyList), "\n") })
 
-// foldedKeys are realKeys without case and punctuation.
-var foldedKeys = sync.OnceValue(func() []string { return strings.Split(fold(strings.TrimSpace(keyList)), "\n") })
-
-func fold(text string) string {
-	folded := make([]byte, 0, len(text))
+// appendFolded appends text without case and punctuation.
+func appendFolded(folded []byte, text string) []byte {
 	for _, c := range []byte(text) {
 		if 'A' <= c && c <= 'Z' {
 			c += 'a' - 'A'
@@ -35,7 +32,7 @@ func fold(text string) string {
 			folded = append(folded, c)
 		}
 	}
-	return string(folded)
+	return folded
 }
 
 func isRealKey(key string) bool {
@@ -144,32 +141,34 @@ func (f *finder) firesteelKeys() {
 // nearestKey returns the real key that differs from key in case, punctuation or
 // a letter, or in two letters if it is long.
 func nearestKey(key string) (nearest string) {
-	folded, limit := fold(key), 1
+	folded, limit := appendFolded(nil, key), 1
 	if len(folded) >= 18 {
 		limit = 2
 	} else if len(folded) < 11 {
 		limit = 0
 	}
-	for i, candidate := range foldedKeys() {
-		if len(candidate) > len(folded)+limit || len(folded) > len(candidate)+limit {
+	var candidate []byte
+	for _, realKey := range realKeys() {
+		// Most keys are of another length, or differ all along. Both are quicker to see than the distance.
+		const mostDashes, longestDifference = 3, 10
+		if len(realKey) < len(folded)-limit || len(realKey)-strings.Count(realKey, ".") > len(folded)+limit+mostDashes {
 			continue
 		}
-		// Most candidates differ all along, which is quicker to see than the distance.
-		const longestDifference = 10
-		if a, b := differingParts(folded, candidate); len(a) <= longestDifference {
-			if distance := levenshtein.ComputeDistance(a, b); distance <= limit {
-				nearest, limit = realKeys()[i], distance-1
+		candidate = appendFolded(candidate[:0], realKey)
+		if a, b := differingParts(folded, candidate); len(a) <= longestDifference && max(len(a)-len(b), len(b)-len(a)) <= limit {
+			if distance := levenshtein.ComputeDistance(string(a), string(b)); distance <= limit {
+				nearest, limit = realKey, distance-1
 			}
 		}
 	}
 	return nearest
 }
 
-func differingParts(a, b string) (string, string) {
-	for a != "" && b != "" && a[0] == b[0] {
+func differingParts(a, b []byte) ([]byte, []byte) {
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
 	return a, b

@@ -17,14 +17,10 @@ func (f *finder) master() {
 		return
 	}
 	address := master.Text
-	if !isHostPort(address) {
-		address = strings.TrimLeft(strings.TrimPrefix(address, "spark"), ":/")
+	if rest, ok := strings.CutPrefix(address, "spark:"); ok && strings.Contains(rest, ":") {
+		address = strings.TrimPrefix(rest, "/")
 	}
-	first, _, _ := strings.Cut(address, ",")
-	if isHostPort(first) && !strings.Contains(address, "@") {
-		if strings.HasPrefix(master.Text, "spark-") {
-			address = master.Text
-		}
+	if first, _, _ := strings.Cut(address, ","); isHostPort(first) && !strings.Contains(address, "@") {
 		f.hint("the master (%s) is not a URL: for a standalone cluster, write spark://%s", master.Origin, address)
 	}
 }

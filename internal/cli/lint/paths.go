@@ -86,9 +86,9 @@ func (f *finder) tildes() {
 	}
 }
 
-// missingApplication tells a dry run that the script is not there. It stays a
+// missingScript tells a dry run that the script is not there. It stays a
 // hint, since an image's build may fetch --packages before it has the script.
-func (f *finder) missingApplication() {
+func (f *finder) missingScript() {
 	if !f.Firesteel.DryRun || f.Resource == nil || f.Wrapper == args.RunExample || !isApplication(*f.Resource) || path.Ext(*f.Resource) == ".jar" {
 		return
 	}

@@ -20,38 +20,33 @@ func isApplication(word string) bool {
 
 // misplacedApplication finds why the job's file is not the one that was meant.
 func (f *finder) misplacedApplication() {
-	if !f.missingShellName() && !f.emptyValue() {
-		f.strayWords()
+	// The first cause explains the others.
+	before := len(f.hints)
+	for _, check := range []func(){f.missingShellName, f.emptyValue, f.strayWords, f.missingScript} {
+		if len(f.hints) == before {
+			check()
+		}
 	}
 }
 
 // missingShellName finds a PySpark program that starts its JVM with no application.
-func (f *finder) missingShellName() bool {
-	missing := f.Resource == nil && f.Host.Vars["_PYSPARK_DRIVER_CONN_INFO_PATH"] != "" && !strings.Contains(f.Host.Vars["PYSPARK_SUBMIT_ARGS"], "pyspark-shell")
-	if missing {
+func (f *finder) missingShellName() {
+	if f.Resource == nil && f.Host.Vars["_PYSPARK_DRIVER_CONN_INFO_PATH"] != "" && !strings.Contains(f.Host.Vars["PYSPARK_SUBMIT_ARGS"], "pyspark-shell") {
 		f.hint("PYSPARK_SUBMIT_ARGS has to end with the word pyspark-shell")
 	}
-	return missing
 }
 
 // emptyValue finds a flag that took the next word for its value, as happens when
 // an unquoted shell variable is empty.
-func (f *finder) emptyValue() bool {
-	const advice = "%s took %s as its value: look for an empty variable after it"
+func (f *finder) emptyValue() {
 	for i, flag := range f.Flags {
-		switch {
-		case flag.IsConf || flag.Switch:
-			continue
-		case slices.Contains(sparkOnly, flag.Value) || slices.Contains(sharedFlags, flag.Value):
-		case f.Resource == nil && flag.Value == "pyspark-shell":
-		case i == len(f.Flags)-1 && isApplication(flag.Value) && !strings.Contains(flag.Value, ",") && !f.hasApplication():
-		default:
-			continue
+		tookFlag := slices.Contains(sparkOnly, flag.Value) || slices.Contains(sharedFlags, flag.Value)
+		tookJob := flag.Value == "pyspark-shell" || isApplication(flag.Value) && !strings.Contains(flag.Value, ",")
+		if !flag.IsConf && (tookFlag || tookJob && i == len(f.Flags)-1 && !f.hasApplication()) {
+			f.hint("%s took %s as its value: look for an empty variable after it", flag.Name, flag.Value)
+			return
 		}
-		f.hint(advice, flag.Name, flag.Value)
-		return true
 	}
-	return false
 }
 
 // hasApplication reports whether any word after the options could be the job's file.
@@ -62,9 +57,9 @@ func (f *finder) hasApplication() bool {
 	if f.isShell() || isApplication(*f.Resource) || slices.ContainsFunc(f.AppArgs, isApplication) {
 		return true
 	}
-	// Spark takes a file of any name for a jar, and a remote one cannot be looked at.
+	// Spark takes a file of any name for a jar, and a repository's URL may have no ending.
 	file, local := f.localPath(*f.Resource)
-	return !local || fileutil.IsRegular(file) && !slices.Contains(dataFiles, path.Ext(file))
+	return strings.HasPrefix(*f.Resource, "http") || local && fileutil.IsRegular(file) && !slices.Contains(dataFiles, path.Ext(file))
 }
 
 // dataFiles are the endings of files that are a job's argument, and never its code.
