@@ -97,6 +97,9 @@ func (d *Daemon) Restart(t testing.TB) {
 	d.Kill()
 	d.start(t)
 	d.Await(daemonUp)
+	if d.role == "datanode" {
+		d.Tool(t, "Setup", "await-namenode")
+	}
 }
 
 // Tool runs one of Hadoop's command-line tools as the superuser, and returns

@@ -2,47 +2,92 @@ package storage
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
+	"strings"
+	"sync"
 
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 )
 
-// CheckWrite returns a *diag.NeedsJVM if new files under dir would be
-// erasure-coded or encrypted. It asks the server and changes nothing.
-func (f *FS) CheckWrite(ctx context.Context, dir Path) error {
-	s, dir, err := f.find(dir)
-	if h, ok := s.(*hdfsStore); ok {
-		return h.checkWrite(ctx, dir)
+// Credentials fetches the delegation tokens that a job needs for the file
+// systems of the paths, but for those that the user holds already. A viewfs
+// stands for all of its targets. Without Kerberos there are none. If some
+// fail, the others are returned beside the error.
+func (f *FS) Credentials(ctx context.Context, renewer string, paths ...Path) (hadoop.Credentials, error) {
+	var all hadoop.Credentials
+	if !f.user.Kerberos() {
+		return all, nil
 	}
-	return err
+	roots, err := f.tokenRoots(paths...)
+	if err != nil {
+		return all, err
+	}
+	var (
+		group sync.WaitGroup
+		mu    sync.Mutex
+	)
+	for _, root := range roots {
+		for _, fetch := range []func(context.Context, hdfsStore, string) (hadoop.Credentials, error){f.nameNodeToken, f.keyServerToken} {
+			group.Go(func() {
+				fetched, failure := on(f, "get a delegation token for", root, func(s store, _ Path) (hadoop.Credentials, error) {
+					return fetch(ctx, s.(hdfsStore), renewer)
+				})
+				mu.Lock()
+				defer mu.Unlock()
+				all, err = all.Merge(fetched), errors.Join(err, failure)
+			})
+		}
+	}
+	group.Wait()
+	return all, err
 }
 
-// Tokens fetches one delegation token for each HDFS among the paths. Without Kerberos there are none.
+// Tokens is Credentials without the secret keys.
 func (f *FS) Tokens(ctx context.Context, renewer string, paths ...Path) ([]hadoop.Token, error) {
-	if !f.user.Kerberos() {
-		return nil, nil
-	}
-	var tokens []hadoop.Token
-	var asked []store
+	credentials, err := f.Credentials(ctx, renewer, paths...)
+	return slices.Collect(maps.Values(credentials.Tokens)), err
+}
+
+// tokenRoots returns each HDFS that the paths' file systems stand for. It
+// refuses any other that needs a token.
+func (f *FS) tokenRoots(paths ...Path) ([]Path, error) {
+	var roots []Path
 	for _, p := range paths {
-		if f.IsObjectStore(p) {
-			if err := f.CheckToken(p); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		err := f.do("get a delegation token for", p, func(s store, _ Path) error {
-			h, ok := s.(*hdfsStore)
-			if !ok || slices.Contains(asked, s) {
-				return nil
-			}
-			token, err := h.token(ctx, renewer)
-			tokens, asked = append(tokens, token), append(asked, s)
-			return err
-		})
+		targets, err := f.targetRoots(f.rootOf(p))
 		if err != nil {
 			return nil, err
 		}
+		for _, root := range targets {
+			if err := f.CheckToken(root); err != nil {
+				return nil, err
+			}
+			if root.Scheme == "hdfs" && !slices.Contains(roots, root) {
+				roots = append(roots, root)
+			}
+		}
 	}
-	return tokens, nil
+	return roots, nil
+}
+
+func (f *FS) nameNodeToken(ctx context.Context, h hdfsStore, renewer string) (fetched hadoop.Credentials, err error) {
+	service, err := h.TokenService(ctx)
+	if _, held := f.user.Credentials.Tokens[service]; held || err != nil {
+		return fetched, err
+	}
+	token, err := h.Token(ctx, renewer)
+	if err != nil {
+		return fetched, err
+	}
+	return fetched.With(token), nil
+}
+
+func (f *FS) keyServerToken(ctx context.Context, h hdfsStore, _ string) (fetched hadoop.Credentials, err error) {
+	provider, err := h.KeyProvider(ctx)
+	if strings.HasPrefix(provider, "kms:") {
+		err = diag.Refuse("HDFS has a key server, for which a job needs a token")
+	}
+	return fetched, err
 }

@@ -23,9 +23,9 @@ func kindOf(scheme string) (kind, bool) {
 	case "file":
 		return kind{classes: []string{hadoopFS + "LocalFileSystem", hadoopFS + "RawLocalFileSystem"}, connect: newLocal}, true
 	case "hdfs":
-		return kind{classes: []string{"org.apache.hadoop.hdfs.DistributedFileSystem"}, connect: func(f *FS, root Path) (store, error) {
-			return newHDFS(f.conf, f.user, root)
-		}}, true
+		return kind{classes: []string{"org.apache.hadoop.hdfs.DistributedFileSystem"}, connect: newHDFS}, true
+	case viewScheme:
+		return kind{classes: []string{hadoopFS + "viewfs.ViewFileSystem"}, connect: newViewFS}, true
 	case "s3a":
 		return kind{classes: []string{hadoopFS + "s3a.S3AFileSystem"}, connect: func(f *FS, root Path) (store, error) {
 			return newS3(f.host, f.conf, f.user, root)
@@ -69,6 +69,9 @@ func (f *FS) CheckToken(p Path) error {
 	root := f.rootOf(p)
 	switch k, err := f.kindAt(root); {
 	case err != nil:
+		return err
+	case root.Scheme == viewScheme:
+		_, err := f.tokenRoots(root)
 		return err
 	case k.tokenSetting == nil:
 		return f.Check(p)

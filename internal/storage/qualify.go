@@ -54,6 +54,8 @@ func (f *FS) Home(p Path) Path {
 		return root.Join(f.conf.SystemProperty("user.home"))
 	case "hdfs":
 		return root.Join(f.conf.Get("dfs.user.home.dir.prefix", "/user"), f.user.Short)
+	case viewScheme:
+		return root.Join(f.conf.Get(mountPrefix(f.conf, root)+"homedir", "/user"), f.user.Short)
 	default:
 		return root.Join("user", f.user.Short)
 	}

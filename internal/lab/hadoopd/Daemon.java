@@ -23,6 +23,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
  */
 public class Daemon {
   static NameNode nameNode;
+  static DataNode dataNode;
   static ResourceManager resourceManager;
 
   public static void main(String[] args) {
@@ -51,7 +52,7 @@ public class Daemon {
         format(new HdfsConfiguration());
         nameNode = NameNode.createNameNode(new String[0], new HdfsConfiguration());
       }
-      case "datanode" -> DataNode.createDataNode(new String[0], new HdfsConfiguration());
+      case "datanode" -> dataNode = DataNode.createDataNode(new String[0], new HdfsConfiguration());
       case "resourcemanager" -> {
         resourceManager = new ResourceManager();
         resourceManager.init(new YarnConfiguration());

@@ -9,7 +9,7 @@ import org.apache.hadoop.hdfs.protocol.HdfsConstants.DatanodeReportType;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 
-/** The steps that make a new cluster ready. Each runs inside the active server that it concerns. */
+/** The steps that make a cluster ready. Each runs inside the server that it concerns. */
 public class Setup extends Configured implements Tool {
   private static final FsPermission SHARED = new FsPermission((short) 01777);
 
@@ -17,6 +17,11 @@ public class Setup extends Configured implements Tool {
   public int run(String[] args) throws Exception {
     switch (args[0]) {
       case "await-datanodes" -> awaitDataNodes(Integer.parseInt(args[1]));
+      case "await-namenode" -> {
+        while (!Daemon.dataNode.isDatanodeFullyStarted(true)) {
+          Thread.sleep(20);
+        }
+      }
       case "await-nodemanager" -> {
         while (Daemon.resourceManager.getResourceScheduler().getNumClusterNodes() == 0) {
           Thread.sleep(20);

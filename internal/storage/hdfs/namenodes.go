@@ -1,4 +1,4 @@
-package storage
+package hdfs
 
 import (
 	"cmp"
@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"net"
+	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,6 +21,11 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
 
+const (
+	defaultPort = "8020"
+	failoverKey = "dfs.client.failover."
+)
+
 // nameNodes are the one NameNode of an address, or all those of a nameservice.
 type nameNodes struct {
 	// nameservice is empty without high availability.
@@ -27,33 +34,29 @@ type nameNodes struct {
 	conns       []*rpc.Conn
 	// active is the one that answered last.
 	active atomic.Int64
-	// attempts limits a call. After each round it pauses, twice as long as the last time.
-	attempts        int64
+	// rounds limits how often a call tries each. After a round it pauses, twice as long as the last time.
+	rounds          int64
 	pause, maxPause time.Duration
 }
 
-func newNameNodes(conf *hadoop.Conf, user *hadoop.User, root Path) (*nameNodes, error) {
-	host, port := root.hostPort()
+func newNameNodes(conf *hadoop.Conf, user *hadoop.User, host, port string) (*nameNodes, error) {
 	if host == "" {
 		return nil, errors.New("an hdfs: path has no host, and fs.defaultFS is not on HDFS")
 	}
 	n := &nameNodes{}
 	var err error
-	if conf.Get("dfs.client.failover.proxy.provider."+host, "") != "" {
+	if conf.Get(failoverKey+"proxy.provider."+host, "") != "" {
 		err = n.configureNameservice(conf, host)
 	} else {
-		err = n.configureSingle(conf, net.JoinHostPort(host, cmp.Or(port, "8020")))
+		err = n.configureSingle(conf, net.JoinHostPort(host, cmp.Or(port, defaultPort)))
 	}
 	if err != nil {
 		return nil, err
 	}
-	const principalKey = "dfs.namenode.kerberos.principal"
-	if user.Kerberos() && conf.Get(principalKey, "") == "" && conf.Changed(principalKey+".pattern") {
-		return nil, diag.Refuse("only %s.pattern names the NameNode", principalKey)
-	}
 	for _, address := range n.addresses {
 		n.conns = append(n.conns, rpc.New(conf, user, rpc.Server{
-			Address: address, Protocol: "org.apache.hadoop.hdfs.protocol.ClientProtocol", Principal: conf.Get(principalKey, ""),
+			Address: address, Protocol: clientProtocol, PrincipalKey: "dfs.namenode.kerberos.principal",
+			TokenKind: "HDFS_DELEGATION_TOKEN", TokenService: n.logicalService(),
 		}))
 	}
 	return n, rpc.Check(conf)
@@ -62,51 +65,61 @@ func newNameNodes(conf *hadoop.Conf, user *hadoop.User, root Path) (*nameNodes, 
 func (n *nameNodes) configureSingle(conf *hadoop.Conf, address string) error {
 	retries, err1 := conf.Int("ipc.client.connect.max.retries", 10)
 	pause, err2 := conf.Duration("ipc.client.connect.retry.interval", time.Second, time.Millisecond)
-	n.addresses, n.attempts, n.pause, n.maxPause = []string{address}, retries+1, pause, pause
+	n.addresses, n.rounds, n.pause, n.maxPause = []string{address}, retries+1, pause, pause
 	return errors.Join(err1, err2)
 }
 
 func (n *nameNodes) configureNameservice(conf *hadoop.Conf, name string) error {
-	const failover = "dfs.client.failover."
 	// These differ in which NameNode they ask first, and all end at the active one.
 	known := []string{"ConfiguredFailoverProxyProvider", "RequestHedgingProxyProvider", "ObserverReadProxyProvider"}
-	provider := conf.Get(failover+"proxy.provider."+name, "")
+	provider := conf.Get(failoverKey+"proxy.provider."+name, "")
 	if !slices.Contains(known, strings.TrimPrefix(provider, "org.apache.hadoop.hdfs.server.namenode.ha.")) {
-		return diag.Refuse("%sproxy.provider.%s is %s", failover, name, provider)
+		return diag.Refuse("%sproxy.provider.%s is %s", failoverKey, name, provider)
 	}
-	if conf.Bool(failover+"resolve-needed."+name, false) {
-		return diag.Refuse("%sresolve-needed.%s is true", failover, name)
+	if conf.Bool(failoverKey+"resolve-needed."+name, false) {
+		return diag.Refuse("%sresolve-needed.%s is true", failoverKey, name)
 	}
 	for _, id := range conf.List("dfs.ha.namenodes." + name) {
 		if address := conf.Get("dfs.namenode.rpc-address."+name+"."+id, ""); address != "" {
-			host, port := Path{Authority: strings.TrimPrefix(address, "hdfs://")}.hostPort()
-			n.addresses = append(n.addresses, net.JoinHostPort(host, cmp.Or(port, "8020")))
+			parts := url.URL{Host: strings.TrimPrefix(address, "hdfs://")}
+			n.addresses = append(n.addresses, net.JoinHostPort(parts.Hostname(), cmp.Or(parts.Port(), defaultPort)))
 		}
 	}
 	if len(n.addresses) == 0 {
 		return fmt.Errorf("the nameservice %s has no NameNode: see dfs.ha.namenodes.%[1]s and dfs.namenode.rpc-address.%[1]s.*", name)
 	}
-	attempts, err1 := conf.Int(failover+"max.attempts", 15)
-	pause, err2 := conf.Duration(failover+"sleep.base.millis", 500*time.Millisecond, time.Millisecond)
-	maxPause, err3 := conf.Duration(failover+"sleep.max.millis", 15*time.Second, time.Millisecond)
-	n.nameservice, n.attempts, n.pause, n.maxPause = name, attempts+1, pause, maxPause
+	// Sites with Routers, which are all active, spread their clients so.
+	if conf.Bool(failoverKey+"random.order."+name, conf.Bool(failoverKey+"random.order", false)) {
+		rand.Shuffle(len(n.addresses), func(i, j int) { n.addresses[i], n.addresses[j] = n.addresses[j], n.addresses[i] })
+	}
+	rounds, err1 := conf.Int(failoverKey+"max.attempts", 15)
+	pause, err2 := conf.Duration(failoverKey+"sleep.base.millis", 500*time.Millisecond, time.Millisecond)
+	maxPause, err3 := conf.Duration(failoverKey+"sleep.max.millis", 15*time.Second, time.Millisecond)
+	n.nameservice, n.rounds, n.pause, n.maxPause = name, max(rounds, 1), pause, maxPause
 	return errors.Join(err1, err2, err3)
 }
 
-// call asks the active NameNode, and returns its reply.
+// logicalService is the service of a token for a nameservice, and otherwise "".
+func (n *nameNodes) logicalService() string {
+	if n.nameservice == "" {
+		return ""
+	}
+	return "ha-hdfs:" + n.nameservice
+}
+
+// call asks the active NameNode, and returns its reply. All attempts have one
+// id, by which NameNodes recognise a call that has already run.
 func (n *nameNodes) call(ctx context.Context, method string, request wire.Message) (wire.Fields, error) {
-	first, count, pause := n.active.Load(), int64(len(n.conns)), n.pause
+	id, first, count, pause := rpc.NewCallID(), n.active.Load(), int64(len(n.conns)), n.pause
 	for attempt := int64(1); ; attempt++ {
 		index := (first + attempt - 1) % count
-		reply, err := n.conns[index].Call(ctx, method, request)
-		if _, thrown := errors.AsType[*rpc.RemoteError](err); !n.passes(method, err) && (err == nil || thrown) {
-			n.active.Store(index)
-		}
+		reply, err := n.conns[index].Retry(ctx, id, int(attempt-1), method, request)
 		if err == nil {
+			n.active.Store(index)
 			fields := wire.Parse(reply)
 			return fields, fields.Err()
 		}
-		if !n.passes(method, err) || attempt >= n.attempts || ctx.Err() != nil {
+		if !n.retryable(err) || attempt/count >= n.rounds || ctx.Err() != nil {
 			return wire.Fields{}, classify(err)
 		}
 		if attempt%count == 0 {
@@ -118,20 +131,25 @@ func (n *nameNodes) call(ctx context.Context, method string, request wire.Messag
 	}
 }
 
-// passes reports whether another attempt is safe and may fare better.
-func (n *nameNodes) passes(method string, err error) bool {
+// retryable reports whether another attempt may fare better.
+func (n *nameNodes) retryable(err error) bool {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound && n.nameservice == "" {
 		return false
 	}
 	switch {
 	case errors.Is(err, rpc.ErrAuth):
 		return false
-	case errors.Is(err, rpc.ErrReplyLost):
-		return n.nameservice != "" && method != "rename2" // The other calls can be repeated.
-	case rpc.Threw(err, "StandbyException"), rpc.Threw(err, "ObserverRetryOnActiveException"):
+	case errors.Is(err, rpc.ErrReplyLost), rpc.Threw(err, "StandbyException"), rpc.Threw(err, "ObserverRetryOnActiveException"):
 		return n.nameservice != ""
 	}
 	return errors.Is(err, rpc.ErrNotSent) || rpc.Threw(err, "RetriableException")
+}
+
+// Close closes the connections to the NameNodes. A later call connects again.
+func (n *nameNodes) Close() {
+	for _, conn := range n.conns {
+		conn.Close()
+	}
 }
 
 // classified keeps the server's words, and matches one of fs's errors too.

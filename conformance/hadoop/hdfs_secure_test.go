@@ -1,0 +1,81 @@
+package hadoop_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+const (
+	transferProtection = "dfs.data.transfer.protection"
+	cipherSuites       = "dfs.encrypt.data.transfer.cipher.suites"
+	aesSuite           = "AES/CTR/NoPadding"
+)
+
+// transferCase is a client's settings, and what must show on the wire.
+type transferCase struct {
+	changes properties
+	// agreed is part of the client's DIGEST-MD5 response.
+	agreed    string
+	encrypted bool
+}
+
+// tryTransfers writes and reads through a wiretap.
+func tryTransfers(t *testing.T, h *lab.Hadoop, vars properties, cases map[string]transferCase) {
+	t.Helper()
+	const secret = "nobody else may read this. "
+	content := strings.Repeat(secret, 50_000)
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			defaultFS, tap := tapDataNode(t, h)
+			changes := properties{"fs.defaultFS": defaultFS, "dfs.blocksize": "1m"}
+			maps.Copy(changes, c.changes)
+			f := client(t, h, vars, changes)
+			check(t, f.put(t.Context(), name, content))
+			wantStored(t, h, f, name, []byte(content))
+			if !tap.saw(c.agreed) || tap.saw(secret) == c.encrypted {
+				t.Errorf("on the wire: %s %v, the content %v", c.agreed, tap.saw(c.agreed), tap.saw(secret))
+			}
+			// A CipherOptionProto that names AES, and nothing else, is the client's offer.
+			if offered := tap.saw("\x22\x02\x08\x02"); name == "AES" && !offered {
+				t.Error("AES was not offered")
+			}
+		})
+	}
+}
+
+func TestDataNodeSASL(t *testing.T) {
+	t.Parallel()
+	h := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, Kerberos: true, Site: properties{
+		transferProtection: "authentication,integrity,privacy", cipherSuites: aesSuite, "dfs.encrypt.data.transfer.cipher.key.bitlength": "256",
+	}})
+	alice := properties{"KRB5CCNAME": h.KDC.Login(t, "alice")}
+	tryTransfers(t, h, alice, map[string]transferCase{
+		"authentication": {properties{transferProtection: "authentication,privacy"}, "qop=auth", false},
+		"integrity":      {properties{transferProtection: "integrity"}, "qop=auth-int", false},
+		"3DES":           {properties{transferProtection: "privacy", cipherSuites: ""}, `cipher="3des"`, true},
+		"AES":            {properties{transferProtection: "privacy"}, "qop=auth-conf", true},
+	})
+	t.Run("encryption that the NameNode has no keys for", func(t *testing.T) {
+		f := client(t, h, alice, properties{"dfs.encrypt.data.transfer": "true"})
+		wantRefusal(t, f.CheckWrite(t.Context(), f.Path), "dfs.encrypt.data.transfer")
+		wantRefusal(t, f.put(t.Context(), "in-clear", "secret"), "dfs.encrypt.data.transfer")
+		f.wantGone(t, "in-clear")
+	})
+	t.Run("viewfs", func(t *testing.T) { fetchesTokensAsHadoop(t, h, alice) })
+}
+
+// dfs.encrypt.data.transfer is older than DataNode SASL, and the NameNode decides on it.
+func TestEncryptDataTransfer(t *testing.T) {
+	t.Parallel()
+	const encrypt = "dfs.encrypt.data.transfer"
+	h := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, Site: properties{
+		encrypt: "true", encrypt + ".algorithm": "rc4", cipherSuites: aesSuite, "dfs.block.access.token.enable": "true",
+	}})
+	tryTransfers(t, h, properties{"HADOOP_USER_NAME": "alice"}, map[string]transferCase{
+		"RC4": {properties{encrypt: "false", encrypt + ".algorithm": "", cipherSuites: ""}, `cipher="rc4"`, true},
+		"AES": {nil, "qop=auth-conf", true},
+	})
+}
