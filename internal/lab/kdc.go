@@ -46,6 +46,7 @@ func StartKDC(t testing.TB) *KDC {
     database_name = %[3]s/principals
     key_stash_file = %[3]s/stash
     default_principal_flags = +preauth
+    supported_enctypes = aes256-sha1:normal aes128-sha1:normal aes256-sha2:normal aes128-sha2:normal
   }
 [logging]
   default = STDERR

@@ -1,0 +1,19 @@
+<!-- The jars of Hadoop's KMS and YARN's timeline server, which tests start. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>firesteel</groupId>
+  <artifactId>tokend</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-kms</artifactId>
+      <version>3.4.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-yarn-server-applicationhistoryservice</artifactId>
+      <version>3.4.2</version>
+    </dependency>
+  </dependencies>
+</project>
