@@ -48,7 +48,9 @@ func tryTransfers(t *testing.T, h *lab.Hadoop, vars properties, cases map[string
 
 func TestDataNodeSASL(t *testing.T) {
 	t.Parallel()
-	h := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, Kerberos: true, Site: properties{
+	kdc := lab.StartKDC(t)
+	kms := lab.StartKMS(t, kdc)
+	h := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, KDC: kdc, Site: properties{
 		transferProtection: "authentication,integrity,privacy", cipherSuites: aesSuite, "dfs.encrypt.data.transfer.cipher.key.bitlength": "256",
 	}})
 	alice := properties{"KRB5CCNAME": h.KDC.Login(t, "alice")}
@@ -64,7 +66,7 @@ func TestDataNodeSASL(t *testing.T) {
 		wantRefusal(t, f.put(t.Context(), "in-clear", "secret"), "dfs.encrypt.data.transfer")
 		f.wantGone(t, "in-clear")
 	})
-	t.Run("viewfs", func(t *testing.T) { fetchesTokensAsHadoop(t, h, alice) })
+	t.Run("viewfs", func(t *testing.T) { fetchesTokensAsHadoop(t, h, kms, alice) })
 }
 
 // dfs.encrypt.data.transfer is older than DataNode SASL, and the NameNode decides on it.

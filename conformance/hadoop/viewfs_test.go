@@ -112,14 +112,16 @@ func TestViewFS(t *testing.T) {
 	wantRefusal(t, files.CheckToken(mount), "oss:")
 }
 
-// fetchesTokensAsHadoop mounts a second HDFS beside h, whose DataNode offers no privacy.
-func fetchesTokensAsHadoop(t *testing.T, h *lab.Hadoop, alice properties) {
-	other := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, KDC: h.KDC})
+// fetchesTokensAsHadoop mounts a second HDFS beside h. It has a KMS, and its DataNode offers no privacy.
+func fetchesTokensAsHadoop(t *testing.T, h *lab.Hadoop, kms *lab.TokenServer, alice properties) {
+	other := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, KDC: h.KDC, Site: kms.Ready(t).Site})
 	const table = "fs.viewfs.mounttable.site."
 	mounts := properties{
 		"fs.defaultFS": "viewfs://site", table + "link./user": h.FS + "/user", table + "link./tmp": h.FS + "/tmp",
 		table + "link./local": "file://" + t.TempDir(), table + "linkFallback": other.FS + "/",
 	}
+	maps.Copy(mounts, kms.Site)
+	delete(mounts, "hadoop.security.key.provider.path") // Only the second NameNode knows it.
 	home := client(t, h, alice, mounts)
 	for i := range 3 {
 		check(t, home.put(t.Context(), fmt.Sprint("libs/", i, ".jar"), "text"))
@@ -129,7 +131,7 @@ func fetchesTokensAsHadoop(t *testing.T, h *lab.Hadoop, alice properties) {
 	host.Vars["HADOOP_CONF_DIR"] = h.Conf(t, mounts)
 	maps.Copy(host.Vars, alice)
 	answers := wantAnswersOfHadoop(t, host, "tokens /", "tokens "+other.FS+"/", "tokens file:/", "resolve libs", "glob libs/[01].jar", "glob "+h.FS+"/user/*/libs/*")
-	if got := strings.Count(answers[0], "HDFS_DELEGATION_TOKEN"); got != 2 {
+	if got := strings.Count(answers[0], "HDFS_DELEGATION_TOKEN"); got != 2 || !strings.Contains(answers[0], "kms-dt") {
 		t.Errorf("a viewfs over two clusters has the tokens %s", answers[0])
 	}
 

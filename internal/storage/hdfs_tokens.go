@@ -5,11 +5,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/delegation"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/web"
 )
 
 // Credentials fetches the delegation tokens that a job needs for the file
@@ -84,10 +84,17 @@ func (f *FS) nameNodeToken(ctx context.Context, h hdfsStore, renewer string) (fe
 	return fetched.With(token), nil
 }
 
-func (f *FS) keyServerToken(ctx context.Context, h hdfsStore, _ string) (fetched hadoop.Credentials, err error) {
+// keyServerToken is for the KMS that holds the keys of encryption zones, if there is one.
+func (f *FS) keyServerToken(ctx context.Context, h hdfsStore, renewer string) (fetched hadoop.Credentials, err error) {
 	provider, err := h.KeyProvider(ctx)
-	if strings.HasPrefix(provider, "kms:") {
-		err = diag.Refuse("HDFS has a key server, for which a job needs a token")
+	if _, held := f.user.Credentials.Tokens[provider]; held || !delegation.IsKMS(provider) {
+		return fetched, err
 	}
-	return fetched, err
+	client := web.New(f.conf, f.user)
+	defer client.Close()
+	token, err := delegation.KMS(ctx, client, f.conf, provider, renewer)
+	if err != nil {
+		return fetched, err
+	}
+	return fetched.With(token), nil
 }
