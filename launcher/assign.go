@@ -21,8 +21,8 @@ type managers []Manager
 var (
 	everywhere = managers{Local, Standalone, YARN, Kubernetes, Mesos}
 	notYARN    = managers{Local, Standalone, Kubernetes, Mesos}
-	// fetchers resolve --packages on the driver's machine.
-	fetchers = managers{Standalone, Kubernetes, Mesos}
+	// resolveOnDriver are the managers that resolve --packages on the driver's machine.
+	resolveOnDriver = managers{Standalone, Kubernetes, Mesos}
 )
 
 type assignment struct {
@@ -45,9 +45,9 @@ var assignments = []assignment{
 	{"spark.driver.supervise", managers{Standalone, Mesos}, cluster, ""},
 	{"spark.kerberos.principal", everywhere, both, ""},
 	{"spark.kerberos.keytab", everywhere, both, ""},
-	{"spark.jars.packages", fetchers, cluster, ""},
-	{"spark.jars.repositories", fetchers, cluster, ""},
-	{"spark.jars.excludes", fetchers, cluster, ""},
+	{"spark.jars.packages", resolveOnDriver, cluster, ""},
+	{"spark.jars.repositories", resolveOnDriver, cluster, ""},
+	{"spark.jars.excludes", resolveOnDriver, cluster, ""},
 	{"spark.yarn.queue", managers{YARN}, both, ""},
 	{"spark.executor.instances", managers{YARN, Kubernetes}, both, ""},
 	{"spark.executor.cores", managers{Standalone, YARN, Kubernetes}, both, ""},

@@ -12,8 +12,8 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
 )
 
-// submitDoes are the settings that SparkSubmit itself acts on around main.
-var submitDoes = []string{
+// sparkSubmitKeys are the settings that SparkSubmit itself acts on around main.
+var sparkSubmitKeys = []string{
 	"spark.driver.userClassPathFirst", "spark.kerberos.keytab", "spark.log.structuredLogging.enabled",
 	"spark.remote", "spark.submit.callSystemExitOnMainExit",
 }
@@ -32,7 +32,7 @@ func CheckDirect(a *args.Arguments, plan *Plan) error {
 	case plan.Manager == Kubernetes:
 		return errors.New("on Kubernetes, SparkSubmit has to stop the context after main")
 	}
-	for _, key := range submitDoes {
+	for _, key := range sparkSubmitKeys {
 		if value, ok := plan.Conf[key]; ok && !strings.EqualFold(value, "false") {
 			return fmt.Errorf("%s needs SparkSubmit", key)
 		}

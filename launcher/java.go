@@ -106,8 +106,8 @@ func texts(values []args.Value) []string {
 	return words
 }
 
-// connectHides are the jars whose classes a Connect client has its own versions of.
-var connectHides = []string{"spark-sql_", "spark-connect_", "spark-sql-api_", "spark-connect-common_"}
+// connectExcludedJars are the jars whose classes a Connect client has its own versions of.
+var connectExcludedJars = []string{"spark-sql_", "spark-connect_", "spark-sql-api_", "spark-connect-common_"}
 
 // classpath returns first, the conf dir, Spark's jars and Hadoop's entries.
 func classpath(host *env.Host, first string, connect bool) []string {
@@ -125,7 +125,7 @@ func classpath(host *env.Host, first string, connect bool) []string {
 		if name == "connect-repl" {
 			name += "/*"
 		}
-		if !slices.ContainsFunc(connectHides, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if !slices.ContainsFunc(connectExcludedJars, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			entries = append(entries, dir+"/"+name)
 		}
 	}

@@ -44,7 +44,7 @@ func pythonShell(a *args.Arguments, vars map[string]string) ([]string, error) {
 	if python, ok := settings["spark.pyspark.python"]; ok {
 		vars["PYSPARK_PYTHON"] = python
 	}
-	if err := tellConnect(a, settings, vars); err != nil {
+	if err := setConnectVars(a, settings, vars); err != nil {
 		return nil, err
 	}
 	options, err := splitOptions(variable(a.Host, "PYSPARK_DRIVER_PYTHON_OPTS"))
@@ -52,8 +52,8 @@ func pythonShell(a *args.Arguments, vars map[string]string) ([]string, error) {
 	return append([]string{python}, texts(options)...), err
 }
 
-// tellConnect sets the variables from which PySpark chooses between a JVM and Connect.
-func tellConnect(a *args.Arguments, settings, vars map[string]string) error {
+// setConnectVars sets the variables from which PySpark chooses between a JVM and Connect.
+func setConnectVars(a *args.Arguments, settings, vars map[string]string) error {
 	remote := cmp.Or(flagValue(a, "--remote"), settings["spark.remote"])
 	master := cmp.Or(flagValue(a, "--master"), settings["spark.master"])
 	mode := cmp.Or(flagValue(a, "--deploy-mode"), settings["spark.submit.deployMode"])

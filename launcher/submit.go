@@ -37,7 +37,7 @@ func SubmitCommand(a *args.Arguments) (*Command, error) {
 //
 // Deprecated: only for Firesteel's own use.
 func JVMOptions(a *args.Arguments) ([]args.Value, error) {
-	implied := func(name string) []args.Value {
+	fromVariable := func(name string) []args.Value {
 		options, _ := splitOptions(variable(a.Host, name)) // Ignore a bad quote: the JVM parses these itself.
 		return options
 	}
@@ -46,7 +46,7 @@ func JVMOptions(a *args.Arguments) ([]args.Value, error) {
 		return nil, err
 	}
 	jvm, err := newSubmitJVM(a)
-	return slices.Concat(implied("JAVA_TOOL_OPTIONS"), implied("JDK_JAVA_OPTIONS"), fromFile, jvm.options, implied("_JAVA_OPTIONS")), err
+	return slices.Concat(fromVariable("JAVA_TOOL_OPTIONS"), fromVariable("JDK_JAVA_OPTIONS"), fromFile, jvm.options, fromVariable("_JAVA_OPTIONS")), err
 }
 
 // A submitJVM is the part of spark-submit's java command that settings decide.

@@ -14,8 +14,8 @@ type format interface {
 	merge(record, earlier string) (bool, error)
 	create(record, archive string) []string
 	use(archive string) []string
-	// insist turns an archive that cannot be used into an error.
-	insist() string
+	// require turns an archive that cannot be used into an error.
+	require() string
 }
 
 // sharedArchive is a static class-data archive. A dynamic one would be written
@@ -64,7 +64,7 @@ func (sharedArchive) use(archive string) []string {
 	return []string{"-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off"}
 }
 
-func (sharedArchive) insist() string { return "-Xshare:on" }
+func (sharedArchive) require() string { return "-Xshare:on" }
 
 // aotCache also holds linked classes and method profiles.
 type aotCache struct{}
@@ -84,4 +84,4 @@ func (aotCache) use(archive string) []string {
 	return []string{"-XX:AOTCache=" + archive, "-Xlog:aot*=off,cds*=off"}
 }
 
-func (aotCache) insist() string { return "-XX:AOTMode=on" }
+func (aotCache) require() string { return "-XX:AOTMode=on" }

@@ -71,7 +71,7 @@ func (r *Recording) Finish(ctx context.Context) (string, error) {
 		_ = os.Remove(kept) // If it was the cause, the next try does without.
 		return "", err
 	}
-	if err := r.java(ctx, append(format.use(archive), format.insist(), "-version")); err != nil {
+	if err := r.java(ctx, append(format.use(archive), format.require(), "-version")); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(r.dir, 0o755); err != nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
-// ask runs a program and returns all that it prints.
-func ask(ctx context.Context, host *env.Host, name string, words ...string) (path, output string, err error) {
+// runProgram runs a program and returns all that it prints.
+func runProgram(ctx context.Context, host *env.Host, name string, words ...string) (path, output string, err error) {
 	if path, err = host.LookPath(name); err != nil {
 		return "", "", err
 	}
@@ -43,7 +43,7 @@ func java(ctx context.Context, a *args.Arguments) Finding {
 	if err != nil {
 		return failed(level, err)
 	}
-	path, output, err := ask(ctx, a.Host, name, "-Xmx64m", "-version")
+	path, output, err := runProgram(ctx, a.Host, name, "-Xmx64m", "-version")
 	if home := a.Host.Vars["JAVA_HOME"]; err != nil && home != "" {
 		return failed(level, err).advise("JAVA_HOME is %q", home)
 	} else if err != nil {
@@ -113,7 +113,7 @@ func (p interpreter) String() string { return fmt.Sprintf("%d.%d at %s", p.major
 
 func askPython(ctx context.Context, host *env.Host, name string) (p interpreter, err error) {
 	var output string
-	if p.path, output, err = ask(ctx, host, name, "-c", pythonScript); err != nil {
+	if p.path, output, err = runProgram(ctx, host, name, "-c", pythonScript); err != nil {
 		return p, err
 	}
 	_, answer, _ := strings.Cut(output, "\npython-is ")

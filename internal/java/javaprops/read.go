@@ -49,7 +49,12 @@ const spaces = " \t\f"
 // Parse reads properties as java.util.Properties does. An error starts with
 // the line number.
 func Parse(text string) ([]Entry, error) {
-	var entries []Entry
+	// Growing the slice would take several times its size in a file of very short lines.
+	count := 0
+	for range logicalLines(text) {
+		count++
+	}
+	entries := make([]Entry, 0, count)
 	for number, line := range logicalLines(text) {
 		rawKey, rawValue := splitEntry(line)
 		key, keyOK := unescape(rawKey)

@@ -32,43 +32,46 @@ func ParseBool(text string) (bool, error) {
 // ParseSize reads a size such as 512m or 2GB and returns it in unit, rounded
 // down. A number without a suffix counts in unit.
 func ParseSize(text string, unit int64) (int64, error) {
-	bytes, ok := scaled(text, map[string]int64{
+	n, factor, ok := cutUnit(text, map[string]int64{
 		"": unit, "b": Byte, "k": KiB, "kb": KiB, "m": MiB, "mb": MiB,
 		"g": GiB, "gb": GiB, "t": TiB, "tb": TiB, "p": PiB, "pb": PiB,
 		"ki": KiB, "kib": KiB, "mi": MiB, "mib": MiB, "gi": GiB, "gib": GiB, "ti": TiB, "tib": TiB, "pi": PiB, "pib": PiB,
 	})
-	if !ok {
+	if !ok || n > math.MaxInt64/factor {
 		return 0, fmt.Errorf("should be a whole number and a unit, such as 512m or 2g, but was %s", text)
 	}
-	return bytes / unit, nil
+	return n * factor / unit, nil
 }
+
+// longest stands in for any longer time. Spark's can exceed a time.Duration, and
+// people write such a one to mean "never".
+const longest = 100 * 365 * 24 * time.Hour
 
 // ParseDuration reads a time such as 100ms or 5min. A number without a suffix
 // counts in unit.
 func ParseDuration(text string, unit time.Duration) (time.Duration, error) {
 	digits, negative := strings.CutPrefix(strings.TrimSpace(text), "-")
-	d, ok := scaled(digits, map[string]time.Duration{
+	n, factor, ok := cutUnit(digits, map[string]time.Duration{
 		"": unit, "us": time.Microsecond, "ms": time.Millisecond, "s": time.Second,
 		"m": time.Minute, "min": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
 	})
 	if !ok {
 		return 0, fmt.Errorf("should be a whole number and a unit, such as 100ms, 30s or 5min, but was %s", text)
 	}
+	d := min(n, longest/factor) * factor
 	if negative {
 		d = -d
 	}
 	return d, nil
 }
 
-func scaled[T ~int64](text string, suffixes map[string]T) (T, bool) {
+// cutUnit returns the whole number that text starts with, and the factor of its suffix.
+func cutUnit[T ~int64](text string, factors map[string]T) (n, factor T, ok bool) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	suffix := strings.TrimLeft(text, "0123456789")
-	n, err := strconv.ParseInt(strings.TrimSuffix(text, suffix), 10, 64)
-	factor, known := suffixes[suffix]
-	if err != nil || !known || n > math.MaxInt64/int64(factor) {
-		return 0, false
-	}
-	return T(n) * factor, true
+	number, err := strconv.ParseInt(strings.TrimSuffix(text, suffix), 10, 64)
+	factor, known := factors[suffix]
+	return T(number), factor, err == nil && known
 }
 
 // SplitList splits at commas, trims each item and drops the empty ones.

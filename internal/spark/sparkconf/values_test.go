@@ -22,12 +22,13 @@ func TestSizes(t *testing.T) {
 func TestDurations(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"3": 3 * time.Second, "5MIN": 5 * time.Minute, "2m": 2 * time.Minute, "-1": -time.Second, "7us": 7 * time.Microsecond, "1d": 24 * time.Hour,
+		"9999999999s": longest,
 	} {
 		if got, err := ParseDuration(text, time.Second); err != nil || got != want {
 			t.Errorf("%q: got %v, %v; want %v", text, got, err, want)
 		}
 	}
-	for _, text := range []string{"", "-", "1.5s", "1h30m", "1w", "999999d"} {
+	for _, text := range []string{"", "-", "1.5s", "1h30m", "1w"} {
 		if got, err := ParseDuration(text, time.Second); err == nil {
 			t.Errorf("%q is taken for %v", text, got)
 		}
