@@ -73,7 +73,7 @@ type Hadoop struct {
 // StartHadoop starts a cluster, which stops when the test ends.
 func StartHadoop(t testing.TB, options HadoopOptions) *Hadoop {
 	t.Helper()
-	h := &Hadoop{java: Need(t, "java", "install a JDK, release 17"), jars: mavenJars(t, "internal/lab/hadoopd/pom.xml"), dir: t.TempDir()}
+	h := &Hadoop{java: Need(t, "java", "install a JDK, release 17"), jars: MavenJars(t, "internal/lab/hadoopd/pom.xml"), dir: t.TempDir()}
 	sources, err := filepath.Glob(filepath.Join(Root(), "internal/lab/hadoopd/*.java"))
 	if err != nil {
 		t.Fatal(err)

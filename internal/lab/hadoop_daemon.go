@@ -122,8 +122,11 @@ func (d *Daemon) Tool(t testing.TB, class string, args ...string) string {
 	return output
 }
 
-// mavenJars returns the class path of the dependencies of a pom, whose path is from the top of the checkout.
-func mavenJars(t testing.TB, pom string) string {
+// mavenJars is the old name of MavenJars.
+func mavenJars(t testing.TB, pom string) string { return MavenJars(t, pom) }
+
+// MavenJars returns the class path of the dependencies of a pom, whose path is from the top of the checkout.
+func MavenJars(t testing.TB, pom string) string {
 	t.Helper()
 	mvn := Need(t, "mvn", "install Apache Maven")
 	content := ReadFile(t, filepath.Join(Root(), pom))
