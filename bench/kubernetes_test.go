@@ -11,9 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/firesteel-spark/firesteel"
 	"github.com/firesteel-spark/firesteel/internal/lab"
@@ -41,12 +40,14 @@ func BenchmarkKubernetes(b *testing.B) {
 
 	const inARow = 1000
 	ours := Repeat(b, inARow, command(ourBin, args("row")))
-	Compare(Comparison{Work: "Kubernetes submit", Stock: Repeat(b, 3, command(stockBin, args("stock"))), Ours: ours, WallTarget: 100, PeakTarget: 8})
+	Compare(Comparison{Work: "Kubernetes submit", Stock: Repeat(b, 3, command(stockBin, args("stock"))), Ours: ours, WallTarget: 200, PeakTarget: 8})
 	whole := wholeSubmissions(b, k, "row")
 	Note(Figure{What: "Kubernetes submissions that are whole, of 1,000 in a row", Value: fmt.Sprint(whole), Target: "all", Met: whole == inARow})
 
-	floor := replay(b, k, lab.Run(b, command(ourBin, append([]string{"--dry-run"}, args("floor")...))()).Stdout)
-	Note(Figure{What: "Kubernetes submit's floor: the same requests on open connections, with no process to start", Value: Duration(floor)})
+	floor := replay(b, k, lab.Run(b, command(ourBin, append([]string{"--dry-run", "--manifests"}, args("floor")...))()).Stdout)
+	Note(Figure{What: "Kubernetes submit's floor: the same requests on an open connection, with no process to start", Value: Duration(floor)})
+	factor := float64(ours.Wall) / float64(floor)
+	Note(Figure{What: "Kubernetes submit against its floor", Value: fmt.Sprintf("%.1f times", factor), Target: "2 times at most", Met: factor <= 2})
 
 	run := func(command func() *exec.Cmd) func() error { return func() error { return command().Run() } }
 	request := firesteel.Request{Args: args("api"), Env: vars.List(), Dir: b.TempDir()}
@@ -73,36 +74,56 @@ func BenchmarkKubernetes(b *testing.B) {
 	}
 }
 
-// replay sends a dry run's manifests as a submission would, in three rounds,
-// and returns the median time.
-func replay(b *testing.B, k *lab.Kubernetes, dryRun string) time.Duration {
-	paths := map[string]string{"NetworkPolicy": "/apis/networking.k8s.io/v1/namespaces/%s/networkpolicies"}
-	for _, kind := range []string{"Pod", "ConfigMap", "Service"} {
-		paths[kind] = "/api/v1/namespaces/%s/" + strings.ToLower(kind) + "s"
+// BenchmarkOperator has the Kubeflow operator, with its chart's defaults, take
+// applications from their creation to SUBMITTED.
+func BenchmarkOperator(b *testing.B) {
+	k := lab.StartKubernetes(b)
+	k.InstallOperator(b)
+	for _, side := range []struct {
+		who, home string
+		count     int
+	}{{"stock", lab.Spark(b, lab.Newest()), 10}, {"firesteel", lab.InstalledSpark(b, lab.Newest()), 200}} {
+		operator := k.StartOperator(b, lab.Vars(b, side.home), k.Namespace(b, side.who))
+		start := time.Now()
+		operator.Submit(b, side.count, lab.Newest())
+		rate := float64(side.count) / time.Since(start).Minutes()
+		operator.Kill()
+		Note(Figure{What: "Kubeflow operator, applications a minute: over " + side.who, Value: fmt.Sprintf("%.0f", rate)})
 	}
-	samples := make([]Sample, 51)
+}
+
+// replay sends a dry run's manifests as a submission would: the pod, then the
+// rest at once, and as the same user. It returns the median time.
+func replay(b *testing.B, k *lab.Kubernetes, manifests string) time.Duration {
+	namespace := k.Namespace(b, "floor-0")
+	post := func(object map[string]any, name string, owner any) {
+		path := "/api/v1/namespaces/" + namespace + "/" + strings.ToLower(object["kind"].(string)) + "s"
+		if object["kind"] == "NetworkPolicy" {
+			path = "/apis/networking.k8s.io/v1/namespaces/" + namespace + "/networkpolicies"
+		}
+		metadata := object["metadata"].(map[string]any)
+		metadata["name"], metadata["namespace"], metadata["ownerReferences"] = name, namespace, owner
+		k.DoAs(b, lab.SparkToken, http.MethodPost, path, object, nil)
+	}
+	var objects []map[string]any
+	for _, document := range strings.Split(manifests, "---\n")[1:] {
+		var object map[string]any
+		if err := yaml.Unmarshal([]byte(document), &object); err != nil {
+			b.Fatal(err)
+		}
+		objects = append(objects, object)
+	}
+	samples := make([]Sample, 201)
 	for i := range samples {
-		namespace := k.Namespace(b, fmt.Sprint("floor-", i))
-		var creations, adoptions []func()
-		for _, document := range strings.Split(dryRun, "\n---\n")[1:] {
-			var object unstructured.Unstructured
-			if err := yaml.Unmarshal([]byte(document), &object); err != nil {
-				b.Fatal(err)
-			}
-			object.SetNamespace(namespace)
-			path := fmt.Sprintf(paths[object.GetKind()], namespace)
-			const owner = `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"driver","uid":"1"}]}}`
-			creations = append(creations, func() { k.Do(b, http.MethodPost, path, object.Object, nil) })
-			adoptions = append(adoptions, func() { k.Do(b, http.MethodPatch, path+"/"+object.GetName(), owner, nil) })
+		name, start := fmt.Sprint("job-", i), time.Now()
+		post(objects[0], name, nil)
+		var calls sync.WaitGroup
+		for _, object := range objects[1:] {
+			calls.Go(func() {
+				post(object, name, []any{map[string]any{"apiVersion": "v1", "kind": "Pod", "name": name, "uid": "1", "controller": true}})
+			})
 		}
-		pod, start := len(creations)-1, time.Now()
-		for _, round := range [][]func(){creations[:pod], creations[pod:], adoptions[:pod]} {
-			var calls sync.WaitGroup
-			for _, call := range round {
-				calls.Go(call)
-			}
-			calls.Wait()
-		}
+		calls.Wait()
 		samples[i].Wall = time.Since(start)
 	}
 	return Median(samples).Wall

@@ -139,7 +139,7 @@ func TestKubernetes(t *testing.T) {
 	t.Run("doctor", func(t *testing.T) {
 		vars := client(t)
 		expectAnswer(t, vars, k.Master)
-		lab.WriteFile(t, vars["KUBECONFIG"], strings.ReplaceAll(lab.ReadFile(t, vars["KUBECONFIG"]), lab.AdminToken, "expired"))
+		lab.WriteFile(t, vars["KUBECONFIG"], strings.ReplaceAll(lab.ReadFile(t, vars["KUBECONFIG"]), lab.SparkToken, "expired"))
 		lab.Expect(t, submit(t, vars, "--doctor", "--master", k.Master), 1, "FAIL  Master", "code=401", "they may have expired")
 	})
 }

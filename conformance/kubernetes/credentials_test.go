@@ -1,57 +1,41 @@
 package kubernetes
 
 import (
-	"fmt"
-	"os"
+	"context"
+	"net/http"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
-// kubeconfig gives the job contexts of which "good" has this user, and the
-// current one a token that the server does not know.
-func (j *job) kubeconfig(cluster, user string) {
-	lab.WriteFile(j.t, j.vars["KUBECONFIG"], fmt.Sprintf(`current-context: stale
-clusters: [{name: lab, cluster: {server: "https://127.0.0.1:1", %s}}]
-users: [{name: stale, user: {token: expired}}, {name: good, user: %s}]
-contexts:
-- {name: stale, context: {cluster: lab, user: stale}}
-- {name: good, context: {cluster: lab, user: good, namespace: %s}}
-`, cluster, user, j.namespace))
-}
-
 func (s *site) credentials(t *testing.T) {
-	const submission, admin = "~authenticate.submission.", "{token: " + lab.AdminToken + "}"
-	authority := "certificate-authority: " + s.CAFile
 	cert, key := s.Certificate()
-	tokenFile := lab.WriteFile(t, filepath.Join(t.TempDir(), "token"), lab.AdminToken+"\r\n")
-	plugin := func(j *job, script string) {
-		path := lab.WriteFile(j.t, filepath.Join(j.t.TempDir(), "get-token"), "#!/bin/sh\n"+script+"\n")
-		if err := os.Chmod(path, 0o755); err != nil {
-			j.t.Fatal(err)
-		}
-		j.vars["PATH"] += ":" + filepath.Dir(path)
-		j.set("~context=good").kubeconfig(authority, "{exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: get-token}}")
-	}
+	tokenFile := lab.WriteFile(t, filepath.Join(t.TempDir(), "token"), "\ufeff"+lab.SparkToken+"\r\n")
+	native := "spark.firesteel.route=native"
 	for _, c := range []struct {
 		name    string
 		arrange func(j *job)
 		failure []string
 	}{
-		{"context", func(j *job) { j.set("~context=good").kubeconfig(authority, admin) }, nil},
-		{"expired", func(j *job) { j.kubeconfig(authority, admin) }, []string{"code=401", "hint:"}},
-		{"unknown-context", func(j *job) { j.set("~context=absent") }, []string{`no context "absent"`}},
-		{"broken-kubeconfig", func(j *job) { lab.WriteFile(j.t, j.vars["KUBECONFIG"], "users: [") }, []string{"kubeconfig", "line 1"}},
-		{"kubeconfig-certificate", func(j *job) {
-			j.set("~context=good").kubeconfig(authority, fmt.Sprintf("{client-certificate: %s, client-key: %s}", cert, key))
+		{"expired", func(j *job) { j.set("~context=stale").kubeconfig(j.authority(), good) }, []string{"code=401", "hint:"}},
+		{"as-saved-on-windows", func(j *job) { j.editKubeconfig("apiVersion", "\ufeff\n\napiVersion", "\n", "\r\n") }, nil},
+		{"broken-kubeconfig", func(j *job) { lab.WriteFile(j.t, j.vars["KUBECONFIG"], "kind: Config\nusers: [}") }, []string{"kubeconfig", "near line"}},
+		{"kubeconfig-by-property", func(j *job) {
+			j.vars["SPARK_SUBMIT_OPTS"], j.vars["KUBECONFIG"] = "-Dkubeconfig="+j.vars["KUBECONFIG"], "/absent"
 		}, nil},
+		{"unknown-property", func(j *job) { j.set(native).vars["SPARK_SUBMIT_OPTS"] = "-Dkubernetes.truststore.file=a" }, []string{"-Dkubernetes.truststore.file"}},
 		{"plugin", func(j *job) {
-			lab.WriteFile(j.t, j.vars["SPARK_CONF_DIR"]+"/spark-env.sh", "export TOKEN="+lab.AdminToken+"\n")
-			plugin(j, `echo '{"apiVersion":"client.authentication.k8s.io/v1beta1","kind":"ExecCredential","status":{"token":"'$TOKEN'"}}'`)
+			lab.WriteFile(j.t, j.vars["SPARK_CONF_DIR"]+"/spark-env.sh", "export MINE="+lab.SparkToken+"\n")
+			j.plugin("v1beta1", "reply $MINE")
 		}, nil},
-		{"plugin-fails", func(j *job) { plugin(j, "echo log in first >&2; exit 3") }, []string{"log in first", "get-token failed"}},
-		{"plugin-hangs", func(j *job) { plugin(j.set("~submission.requestTimeout=200"), "exec sleep 600 >/dev/null 2>&1") }, []string{"no answer within"}},
+		{"plugin-fails", func(j *job) { j.plugin("v1", "echo log in first >&2; exit 3") }, []string{"log in first", "get-token failed"}},
+		{"plugin-not-json", func(j *job) { j.set(native).plugin("v1", "echo status:") }, []string{"cannot be honoured", "no ExecCredential"}},
+		{"proxy-url", func(j *job) {
+			url, _ := s.startTunnel(j.t)
+			j.kubeconfig(j.authority()+", proxy-url: '"+url+"'", good).master = "k8s://127.0.0.1:1"
+		}, nil},
 		{"service-account", func(j *job) {
 			delete(j.vars, "KUBECONFIG")
 			j.vars["KUBERNETES_AUTH_TRYSERVICEACCOUNT"], j.vars["KUBERNETES_AUTH_SERVICEACCOUNT_TOKEN"] = "true", tokenFile
@@ -65,11 +49,8 @@ func (s *site) credentials(t *testing.T) {
 			delete(j.vars, "KUBECONFIG")
 			j.set(submission+"clientCertFile="+cert, submission+"clientKeyFile="+key, submission+"caCertFile="+s.CAFile)
 		}, nil},
-		{"untrusted-server", func(j *job) { j.set("~context=good").kubeconfig("insecure-skip-tls-verify: true", admin) }, []string{"certificate", "hint:"}},
-		{"trust-certificates", func(j *job) { j.set("~context=good", "~trust.certificates=true").kubeconfig("", admin) }, nil},
-		{"auth-provider", func(j *job) {
-			j.set("~context=good", "spark.firesteel.route=native").kubeconfig(authority, "{auth-provider: {name: oidc}}")
-		}, []string{"auth-provider oidc"}},
+		{"untrusted-server", func(j *job) { j.set(native).kubeconfig("", good) }, []string{"certificate is not trusted", "caCertFile"}},
+		{"auth-provider", func(j *job) { j.set(native).kubeconfig(j.authority(), "{auth-provider: {name: oidc}}") }, []string{"auth-provider oidc"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			j := s.newJob(t, lab.Newest())
@@ -92,10 +73,62 @@ func (s *site) submissionIDs(t *testing.T) {
 	expect(t, j.operate("--status", "unqualified"), 0, "namespace: "+j.namespace)
 	j.options = nil
 	expect(t, j.operate("--status", "unqual*"), 0, "namespace: "+j.namespace)
-	j.set("~context=good").kubeconfig("certificate-authority: "+s.CAFile, "{token: "+lab.AdminToken+"}")
+	j.kubeconfig(j.authority(), good)
 	expect(t, j.operate("--status", "unqualified"), 0, "namespace: "+j.namespace)
 	for _, id := range []string{j.namespace + ":", j.namespace + ":..", j.namespace + ":a/../unqualified", ":*"} {
 		expect(t, j.operate("--kill", id), 1)
 	}
 	same(t, []string{"unqualified"}, s.Pods(t, j.namespace))
+}
+
+// expiring returns a switch that has the server refuse a token, and may end the open watches too.
+func (j *job) expiring(token string) (expire func(endWatches bool)) {
+	var expired atomic.Bool
+	watches, end := context.WithCancel(j.t.Context())
+	j.through(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Query().Has("timeoutSeconds") {
+			j.t.Error("the watch asks to be ended early")
+		}
+		if !expired.Load() {
+			ctx, cancel := context.WithCancel(r.Context())
+			defer cancel()
+			defer context.AfterFunc(watches, cancel)()
+			r = r.WithContext(ctx)
+		} else if r.Header.Get("Authorization") == "Bearer "+token {
+			r.Header.Set("Authorization", "Bearer expired")
+		}
+		server.ServeHTTP(w, r)
+	})
+	j.t.Cleanup(end)
+	return func(endWatches bool) {
+		if expired.Store(true); endWatches {
+			end()
+		}
+	}
+}
+
+// tokenRewritten replaces the token in the kubeconfig during a wait, as a login tool does.
+func (s *site) tokenRewritten(t *testing.T) {
+	j := s.newJob(t, lab.Newest())
+	expire := j.expiring(lab.SparkToken)
+	process := j.follow("--wait")
+	s.StartPod(t, j.namespace, "job")
+	process.Await("phase: Running")
+	j.editKubeconfig(lab.SparkToken, lab.AdminToken)
+	expire(true)
+	process.Await("lost the watch")
+	s.EndPod(t, j.namespace, "job", 6)
+	expect(t, process.Wait(), 6)
+}
+
+// tokenExpires has no new token to offer, so only the watch that is open can see the end.
+func (s *site) tokenExpires(t *testing.T) {
+	j := s.newJob(t, lab.Newest()).set(submission + "oauthToken=" + lab.SparkToken)
+	expire := j.expiring(lab.SparkToken)
+	process := j.follow("--wait")
+	s.StartPod(t, j.namespace, "job")
+	process.Await("phase: Running")
+	expire(false)
+	s.EndPod(t, j.namespace, "job", 6)
+	expect(t, process.Wait(), 6)
 }

@@ -3,31 +3,11 @@ package kubernetes
 import (
 	"net/http"
 	"strings"
-	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
-
-// calls returns each request of a job withEveryKind, and how many dependents it has.
-func (s *site) calls(t *testing.T) (calls []string, dependents int) {
-	var mu sync.Mutex
-	j := s.newJob(t, lab.Newest()).withEveryKind()
-	j.through(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		mu.Lock()
-		calls = append(calls, callOf(r))
-		mu.Unlock()
-		server.ServeHTTP(w, r)
-	})
-	expect(t, j.submit(), 0)
-	dependents = len(j.stored()) - 1
-	if dependents < 4 || len(calls) != 2*dependents+1 {
-		t.Fatalf("%d dependents took the calls %v", dependents, calls)
-	}
-	return calls, dependents
-}
 
 func answer(code int, reason string) interceptor {
 	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
@@ -53,95 +33,14 @@ func failing(call string, times int64, fault interceptor) interceptor {
 	}
 }
 
+// both puts one interceptor in front of another.
+func both(outer, inner interceptor) interceptor {
+	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		outer(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { inner(w, r, server) }))
+	}
+}
+
 const always = 1 << 30
-
-func (s *site) faultAtEachCall(t *testing.T) {
-	faults := []struct {
-		name  string
-		times int64
-		fault interceptor
-		// whole is true if the submission must get through.
-		whole bool
-	}{
-		{"refused", always, answer(http.StatusForbidden, "Forbidden"), false},
-		{"throttled-once", 1, answer(http.StatusTooManyRequests, "TooManyRequests"), true},
-		{"broken", always, answer(http.StatusInternalServerError, "InternalError"), false},
-		{"request-lost-once", 1, func(http.ResponseWriter, *http.Request, http.Handler) { hangUp() }, true},
-		{"reply-lost-once", 1, loseReply, true},
-		{"replies-lost", always, loseReply, false},
-		{"gateway-timeout-once", 1, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			unheard(r, server)
-			http.Error(w, "<html>Gateway Timeout</html>", http.StatusGatewayTimeout)
-		}, true},
-	}
-	calls, dependents := s.calls(t)
-	for _, f := range faults {
-		t.Run(f.name, func(t *testing.T) {
-			// The submissions overlap, since most of their time is the pause between tries.
-			jobs, processes := map[string]*job{}, map[string]*lab.Process{}
-			for _, call := range calls {
-				jobs[call] = s.newJob(t, lab.Newest()).withEveryKind()
-				jobs[call].through(failing(call, f.times, f.fault))
-				processes[call] = jobs[call].start()
-			}
-			for call, j := range jobs {
-				result := processes[call].Wait()
-				t.Log(call, result.Stderr)
-				// A pod whose replies are lost is found by looking it up.
-				if f.whole || f.name == "replies-lost" && call == "POST pods" {
-					expect(t, result, 0, "Deployed Spark application")
-					j.expectWhole(dependents)
-				} else {
-					expect(t, result, 1, "Failure executing: "+strings.Fields(call)[0])
-					j.expectNothing()
-				}
-			}
-		})
-	}
-}
-
-// signalAtEachCall stops the process while a call is under way, and then lets
-// that call reach the server or not.
-func (s *site) signalAtEachCall(t *testing.T) {
-	calls, _ := s.calls(t)
-	for _, call := range calls {
-		for _, c := range []struct {
-			name    string
-			signal  syscall.Signal
-			arrives bool
-		}{{"SIGKILL-before", syscall.SIGKILL, false}, {"SIGKILL-after", syscall.SIGKILL, true}, {"SIGTERM", syscall.SIGTERM, true}} {
-			t.Run(call+"/"+c.name, func(t *testing.T) {
-				t.Parallel()
-				j := s.newJob(t, lab.Newest()).withEveryKind()
-				reached, ended := make(chan struct{}), make(chan struct{})
-				drain := j.through(failing(call, 1, func(_ http.ResponseWriter, r *http.Request, server http.Handler) {
-					if c.arrives {
-						unheard(r, server)
-					}
-					close(reached)
-					<-ended
-				}))
-				process := j.start()
-				<-reached
-				_ = process.Cmd.Process.Signal(c.signal)
-				result := process.Wait()
-				close(ended)
-				drain()
-				expect(t, result, 128+int(c.signal))
-				j.expectSafeAfterSignal(c.signal)
-			})
-		}
-	}
-}
-
-func (j *job) expectSafeAfterSignal(signal syscall.Signal) {
-	j.t.Helper()
-	if signal == syscall.SIGTERM {
-		j.expectNothing()
-	} else if len(j.Pods(j.t, j.namespace)) > 0 && (len(j.lacking()) > 0 || len(j.uploaded()) != 1) {
-		j.t.Errorf("the pod lacks %v, and has the uploads %v", j.lacking(), j.uploaded())
-	}
-}
 
 // outcomeUnknown takes the server away at the moment it has stored the pod.
 func (s *site) outcomeUnknown(t *testing.T) {
@@ -158,17 +57,58 @@ func (s *site) outcomeUnknown(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	expect(t, j.submit(), 1, "outcome unknown", "--status "+j.namespace+":maybe")
-	if missing := j.lacking(); len(missing) > 0 {
-		t.Errorf("the pod lacks %v", missing)
+	same(t, 1, len(j.uploaded()))
+}
+
+// startedDriverStays fails the Service for good, while the driver has all that it mounts.
+func (s *site) startedDriverStays(t *testing.T) {
+	for name, meanwhile := range map[string]func(j *job){
+		"scheduled": func(j *job) { s.Bind(j.t, j.namespace, "job") },
+		"running":   func(j *job) { s.StartPod(j.t, j.namespace, "job") },
+		"succeeded": func(j *job) { s.EndPod(j.t, j.namespace, "job", 0) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := s.newJob(t, lab.Newest()).set("~driver.pod.name=job")
+			j.through(failing("POST services", always, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				meanwhile(j)
+				answer(http.StatusForbidden, "Forbidden")(w, r, server)
+			}))
+			if name == "scheduled" {
+				expect(t, j.submit(), 1, "injected")
+				j.expectNothing()
+			} else {
+				expect(t, j.submit(), 1, "outcome unknown: "+j.namespace+":job", "the driver has started")
+				same(t, []string{"job"}, s.Pods(t, j.namespace))
+			}
+		})
 	}
+}
+
+// ownerRefused cannot hand a claim to the pod, which takes the right to delete it.
+func (s *site) ownerRefused(t *testing.T) {
+	j := s.newJob(t, lab.Newest()).withExistingClaim()
+	expect(t, j.submit(), 0, "warning: PersistentVolumeClaim precious stays as it was", "Deployed Spark application")
+	same(t, []string(nil), j.lacking())
+}
+
+// nameTaken checks that the hint fits the pod that has the name.
+func (s *site) nameTaken(t *testing.T) {
+	j := s.newJob(t, lab.Newest()).set("~driver.pod.name=taken")
+	expect(t, j.submit(), 0)
+	result := j.submit()
+	if expect(t, result, 1, "code=409", "is still Pending"); strings.Contains(result.Stderr, "--kill") {
+		t.Error(result.Stderr)
+	}
+	s.EndPod(t, j.namespace, "taken", 1)
+	expect(t, j.submit(), 1, "code=409", "has ended as Failed", "--kill "+j.namespace+":taken")
+	expect(t, j.asUser([]string{"create"}, []string{"create"}).submit(), 1, "code=409", "shows whether that one has ended")
 }
 
 // sparesOthers fails in a namespace where its pod's and its claim's names are in use.
 func (s *site) sparesOthers(t *testing.T) {
 	for name, intercept := range map[string]interceptor{
-		"plain":            failing("", 0, nil),
-		"pod-reply-lost":   failing("POST pods", 1, loseReply),
-		"claim-reply-lost": failing("POST persistentvolumeclaims", 1, loseReply),
+		"plain":          failing("", 0, nil),
+		"pod-reply-lost": failing("POST pods", 1, loseReply),
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := s.newJob(t, lab.Newest()).set("~driver.pod.name=taken")
@@ -179,6 +119,16 @@ func (s *site) sparesOthers(t *testing.T) {
 			same(t, before, j.stored())
 		})
 	}
+}
+
+// sparesClaim fails after it has found a claim, which must not go with the pod.
+func (s *site) sparesClaim(t *testing.T) {
+	j := s.newJob(t, lab.Newest()).withExistingClaim().asUser([]string{"create", "delete"}, []string{"create", "patch", "delete"})
+	const claim = "persistentvolumeclaims/precious"
+	before := j.stored()[claim]
+	j.through(both(failing("POST persistentvolumeclaims", 1, loseReply), failing("POST configmaps", always, answer(http.StatusForbidden, "Forbidden"))))
+	expect(t, j.submit(), 1, "injected")
+	same(t, before, j.stored()[claim])
 }
 
 // quotaConflict is a 409 that the Spark operator must not take for a driver that exists.
@@ -199,17 +149,15 @@ func (s *site) silentServer(t *testing.T) {
 }
 
 // garbageCollection runs the real collector. It takes a deleted driver's
-// objects, and those of a failed submission that had no right to delete them.
+// objects, and those of a failed submission.
 func (s *site) garbageCollection(t *testing.T) {
 	s.CollectGarbage(t)
 	killed := s.newJob(t, lab.Newest()).withEveryKind()
 	expect(t, killed.submit(), 0)
 	expect(t, killed.operate("--kill", killed.namespace+":*"), 0)
 
-	failed := s.newJob(t, lab.Newest()).withEveryKind().asUser([]string{"get"}, []string{"create", "patch"})
-	result := failed.submit()
-	if expect(t, result, 1, `cannot create resource "pods"`); strings.Contains(result.Stderr, "left behind") {
-		t.Error(result.Stderr)
-	}
+	failed := s.newJob(t, lab.Newest()).withEveryKind()
+	failed.through(failing("POST configmaps", always, answer(http.StatusForbidden, "Forbidden")))
+	expect(t, failed.submit(), 1, "injected")
 	lab.Eventually(t, "the objects to be collected", func() bool { return len(killed.stored())+len(failed.stored()) == 0 })
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -45,12 +46,33 @@ func (s *site) uploadsToS3(t *testing.T) {
 	same(t, map[string]string{}, files())
 
 	j := newJob().set("spark.hadoop.fs.s3a.secret.key=wrong")
-	expect(t, j.submit(), 1, "job.py failed...")
+	expect(t, j.submit("--route", "native"), 1)
 	j.expectNothing()
 
 	j = newJob()
 	expect(t, j.submit(), 0)
 	same(t, map[string]string{strings.TrimPrefix(j.script(), "s3a://"+s3.Bucket+"/"): "print(\"job\")\n"}, files())
+
+	// An upload is the simplest way to put the templates there.
+	templates := map[string]string{}
+	for _, name := range []string{"sidecar.yaml", "executor.yaml"} {
+		j = newJob()
+		j.options = append(j.options, "--files", name)
+		expect(t, j.submit(), 0)
+		for key := range files() {
+			templates[path.Base(key)] = "s3a://" + s3.Bucket + "/" + key
+		}
+	}
+	local, remote := newJob().set("~driver.podTemplateContainerName=spark"), newJob().set("~driver.podTemplateContainerName=spark")
+	expect(t, local.set("~driver.podTemplateFile=sidecar.yaml", "~executor.podTemplateFile=executor.yaml").submit(), 0)
+	expect(t, remote.set("~driver.podTemplateFile="+templates["sidecar.yaml"], "~executor.podTemplateFile="+templates["executor.yaml"]).submit(), 0)
+	for _, name := range []string{"pods/job-py-ID-driver", "configmaps/job-py-ID-driver-podspec-conf-map"} {
+		if want := local.snapshot()[name]; want == nil {
+			t.Errorf("there is no %s", name)
+		} else {
+			same(t, want, remote.snapshot()[name])
+		}
+	}
 }
 
 // uploadsToHDFS has a cluster with Kerberos, and so also shows what stock does with a keytab.

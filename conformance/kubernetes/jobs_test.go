@@ -1,7 +1,6 @@
 package kubernetes
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"os"
@@ -23,6 +22,10 @@ func (j *job) withEveryKind() *job {
 	return j.withUploads().withClaim("scratch", "OnDemand").set("~authenticate.driver.oauthToken=driver-token")
 }
 
+func (j *job) withVolcano() *job {
+	return j.set("~scheduler.name=volcano", "~driver.pod.featureSteps=org.apache.spark.deploy.k8s.features.VolcanoFeatureStep")
+}
+
 // withExistingClaim makes the job ask for a claim named "precious", which is there.
 func (j *job) withExistingClaim() *job {
 	j.Do(j.t, http.MethodPost, "/api/v1/namespaces/"+j.namespace+"/persistentvolumeclaims", `{"metadata":{"name":"precious","labels":{"mine":"yes"}},
@@ -33,34 +36,27 @@ func (j *job) withExistingClaim() *job {
 // asUser submits with only these verbs, on pods and on the other kinds.
 func (j *job) asUser(pods, dependents []string) *job {
 	j.t.Helper()
-	rbac := "/apis/rbac.authorization.k8s.io/v1/namespaces/" + j.namespace
-	j.Do(j.t, http.MethodPost, rbac+"/roles", object{"metadata": object{"name": "submit"}, "rules": []object{
-		{"apiGroups": []string{""}, "resources": []string{"pods"}, "verbs": pods},
-		{"apiGroups": []string{"", "networking.k8s.io"}, "verbs": dependents,
-			"resources": []string{"configmaps", "secrets", "services", "persistentvolumeclaims", "networkpolicies"}},
-	}}, nil)
-	j.Do(j.t, http.MethodPost, rbac+"/rolebindings",
-		`{"metadata":{"name":"submit"},"roleRef":{"kind":"Role","name":"submit"},"subjects":[{"kind":"User","name":"submitter"}]}`, nil)
-	lab.Eventually(j.t, "the role to take effect", func() bool {
-		var review struct{ Status struct{ Allowed bool } }
-		j.Do(j.t, http.MethodPost, "/apis/authorization.k8s.io/v1/subjectaccessreviews", fmt.Sprintf(
-			`{"spec":{"user":"submitter","resourceAttributes":{"namespace":%q,"resource":"pods","verb":%q}}}`, j.namespace, pods[0]), &review)
-		return review.Status.Allowed
-	})
+	j.Grant(j.t, j.namespace, "submitter", lab.Rule{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: pods},
+		lab.Rule{APIGroups: []string{"", "networking.k8s.io"}, Verbs: dependents,
+			Resources: []string{"configmaps", "secrets", "services", "persistentvolumeclaims", "networkpolicies"}})
 	return j.set("~authenticate.submission.oauthToken=" + lab.UserToken)
 }
 
+// expectNothing allows objects whose pod has gone, which are the garbage collector's.
 func (j *job) expectNothing() {
 	j.t.Helper()
 	folders, _ := os.ReadDir(j.uploadDir())
-	if stored := j.stored(); len(stored)+len(folders) > 0 {
+	stored := j.stored()
+	maps.DeleteFunc(stored, func(name string, o object) bool { return !strings.HasPrefix(name, "pods/") && len(j.owners(o)) == 1 })
+	if len(stored)+len(folders) > 0 {
 		j.t.Errorf("left behind: %v %v", slices.Sorted(maps.Keys(stored)), folders)
 	}
 }
 
 // expectWhole checks that there is a pod that owns that many objects and no
 // fewer, among them all that it mounts, and that its script was uploaded.
-func (j *job) expectWhole(dependents int) {
+// After a warning, the PodGroup may have no owner.
+func (j *job) expectWhole(dependents int, warned bool) {
 	j.t.Helper()
 	if pods := j.Pods(j.t, j.namespace); len(pods) != 1 {
 		j.t.Fatalf("pods: %v", pods)
@@ -70,7 +66,8 @@ func (j *job) expectWhole(dependents int) {
 		j.t.Errorf("there is %v, and %v is missing", slices.Sorted(maps.Keys(stored)), missing)
 	}
 	for name, o := range stored {
-		if owners := j.owners(o); !strings.HasPrefix(name, "pods/") && (len(owners) != 1 || owners[0].UID != pod.UID) {
+		exempt := strings.HasPrefix(name, "pods/") || warned && strings.HasPrefix(name, "podgroups/")
+		if owners := j.owners(o); !exempt && (len(owners) != 1 || owners[0].UID != pod.UID) {
 			j.t.Errorf("%s is owned by %v", name, owners)
 		}
 	}

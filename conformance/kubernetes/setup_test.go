@@ -29,6 +29,7 @@ type site struct {
 func newSite(t *testing.T) *site {
 	t.Helper()
 	s := &site{Kubernetes: lab.StartKubernetes(t), dir: t.TempDir()}
+	s.Define(t, podGroups)
 	archive, err := txtar.ParseFile("testdata/files.txtar")
 	if err != nil {
 		t.Fatal(err)
@@ -41,6 +42,11 @@ func newSite(t *testing.T) *site {
 	lab.WriteFile(t, filepath.Join(s.dir, "tokens.bin"), string(hadoop.Credentials{}.With(token).Bytes()))
 	return s
 }
+
+// podGroups stands in for Volcano's definition, and keeps every field that it is sent.
+const podGroups = `{"metadata":{"name":"podgroups.scheduling.volcano.sh"},"spec":{"group":"scheduling.volcano.sh","scope":"Namespaced",
+	"names":{"plural":"podgroups","kind":"PodGroup"},"versions":[{"name":"v1beta1","served":true,"storage":true,
+	"schema":{"openAPIV3Schema":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}}]}}`
 
 // A job is a command line in the making, with a namespace of its own.
 type job struct {

@@ -23,11 +23,10 @@ type object = map[string]any
 func (j *job) stored() map[string]object {
 	j.t.Helper()
 	objects := map[string]object{}
-	for _, resource := range []string{"pods", "configmaps", "secrets", "services", "persistentvolumeclaims", "networkpolicies"} {
-		api := "/api/v1"
-		if resource == "networkpolicies" {
-			api = "/apis/networking.k8s.io/v1"
-		}
+	for resource, api := range map[string]string{
+		"pods": "/api/v1", "configmaps": "/api/v1", "secrets": "/api/v1", "services": "/api/v1", "persistentvolumeclaims": "/api/v1",
+		"networkpolicies": "/apis/networking.k8s.io/v1", "podgroups": "/apis/scheduling.volcano.sh/v1beta1",
+	} {
 		var list struct{ Items []object }
 		j.Do(j.t, http.MethodGet, api+"/namespaces/"+j.namespace+"/"+resource, nil, &list)
 		for _, item := range list.Items {
@@ -100,7 +99,7 @@ func (j *job) snapshot() map[string]any {
 	all := map[string]any{"uploads": j.uploaded()}
 	uid := string(j.pod().UID)
 	for name, o := range j.stored() {
-		for _, key := range []string{"resourceVersion", "creationTimestamp", "managedFields", "uid"} {
+		for _, key := range []string{"resourceVersion", "creationTimestamp", "managedFields", "uid", "generation"} {
 			delete(at(o, "metadata"), key)
 		}
 		if text, ok := at(o, "data")["spark.properties"].(string); ok {

@@ -26,10 +26,14 @@ func TestAgainstStock(t *testing.T) {
 			for _, c := range cases.Files {
 				t.Run(c.Name, func(t *testing.T) { s.compareObjects(t, stock, version, string(c.Data)) })
 			}
+			t.Run("credentials", func(t *testing.T) { s.compareCredentials(t, stock, version) })
+			t.Run("proxies", func(t *testing.T) { s.compareProxies(t, stock, version) })
+			t.Run("retries", func(t *testing.T) { s.compareRetries(t, stock, version) })
 			t.Run("status-blocks", func(t *testing.T) { s.compareWaiting(t, stock, version) })
 			t.Run("status-and-kill", func(t *testing.T) { s.compareOperations(t, stock, version) })
 			t.Run("name-taken", func(t *testing.T) { s.compareConflict(t, stock, version) })
 			t.Run("least-rights", func(t *testing.T) { s.compareRights(t, stock, version) })
+			t.Run("no-port", func(t *testing.T) { s.compareDefaultPort(t, stock, version) })
 			t.Run("claim-exists", func(t *testing.T) { s.compareClaimReuse(t, stock, version) })
 		})
 	}
@@ -52,6 +56,8 @@ func (j *job) apply(lines string) (failure string) {
 			j.app = append(j.app, rest)
 		case word == "error":
 			failure = rest
+		case word == "volcano":
+			j.withVolcano()
 		case word == "uploads":
 			j.withUploads()
 		case strings.HasPrefix(word, "--"):
@@ -205,7 +211,20 @@ func (s *site) compareRights(t *testing.T, stock *oracle, version string) {
 
 func (s *site) compareClaimReuse(t *testing.T, stock *oracle, version string) {
 	theirs, ours := s.newJob(t, version).withExistingClaim(), s.newJob(t, version).withExistingClaim()
+	for _, j := range []*job{theirs, ours} {
+		// To change an object's owner takes the right to delete it.
+		j.asUser([]string{"create"}, []string{"create", "patch", "delete"})
+	}
 	expect(t, stock.submit(theirs), 0)
 	expect(t, ours.submit(), 0)
 	same(t, theirs.snapshot(), ours.snapshot())
+}
+
+// compareDefaultPort shows that a master needs no port. The proxy leads to the server whatever it is asked for.
+func (s *site) compareDefaultPort(t *testing.T, stock *oracle, version string) {
+	j := s.newJob(t, version)
+	j.master = "k8s://127.0.0.1"
+	j.vars["HTTPS_PROXY"], _ = s.startTunnel(t)
+	expect(t, stock.submit(j), 0)
+	expect(t, j.submit(), 0)
 }

@@ -1,9 +1,11 @@
 package kubernetes
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -31,14 +33,19 @@ func (s *site) exitStatus(t *testing.T) {
 		{"success", "Succeeded", lab.TerminatedState(0, "Completed"), lab.TerminatedState(0, "Completed"), 0, "exit code: 0"},
 		{"failure", "Failed", lab.TerminatedState(7, "Error"), lab.TerminatedState(0, "Completed"), 7, "container spark exited with 7"},
 		{"sidecars-run-on", "Running", lab.TerminatedState(0, "Completed"), lab.RunningState, 0, "exit code: 0"},
-		{"sidecars-fail", "Failed", lab.TerminatedState(0, "Completed"), lab.TerminatedState(1, "Error"), 0, "exit code: 0"},
+		{"sidecars-fail", "Failed", lab.TerminatedState(0, "Completed"), lab.TerminatedState(143, "Error"), 0, "exit code: 0"},
 		{"out-of-memory", "Running", lab.TerminatedState(137, "OOMKilled"), lab.RunningState, 137, "(OOMKilled); raise spark.driver.memoryOverhead"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			j := s.newJob(t, lab.Newest())
 			process := j.follow("--wait")
 			s.SetPod(t, j.namespace, "job", c.phase, byContainer(c.driver, c.sidecars))
-			expect(t, process.Wait(), c.exit, "Container final statuses:", c.says)
+			result := process.Wait()
+			expect(t, result, c.exit, "Container final statuses:", c.says)
+			// Airflow takes the last of these for the job's.
+			if last := result.Stderr[strings.LastIndex(result.Stderr, "exit code: "):]; !strings.HasPrefix(last, fmt.Sprintf("exit code: %d\n", c.exit)) {
+				t.Errorf("the output ends with %s", last)
+			}
 			expect(t, j.operate("--status", j.namespace+":job", "--wait"), c.exit, "Container final statuses:", c.says)
 		})
 	}
@@ -130,9 +137,79 @@ func (s *site) logs(t *testing.T) {
 	s.Log(j.namespace, "job", "spark", "an executor's exit code: 9")
 	s.EndPod(t, j.namespace, "job", 0)
 	result := process.Wait()
-	expect(t, result, 0, "\nagain\nagain\n", "\nan executor's exit code: 9\n", "Container final statuses:", "exit code: 0")
+	expect(t, result, 0, "\nagain\nagain\n", "an executor's exit code: 9\n", "Container final statuses:", "exit code: 0")
 	if strings.Count(result.Stderr, "again") != 2 || strings.Contains(result.Stderr, "from a sidecar") {
 		t.Error(result.Stderr)
+	}
+}
+
+// logResumes prints lines in halves that lie in different seconds, and cuts the stream between and after them.
+func (s *site) logResumes(t *testing.T) {
+	j := s.newJob(t, lab.Newest())
+	streams := make(chan context.CancelFunc, 100)
+	j.through(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.FormValue("follow") == "true" {
+			ctx, cut := context.WithCancel(r.Context())
+			streams <- cut
+			r = r.WithContext(ctx)
+		}
+		server.ServeHTTP(w, r)
+	})
+	process := j.follow("--logs")
+	say := func(text string) { s.Print(j.namespace, "job", "spark", text) }
+	s.Bind(t, j.namespace, "job")
+	say("one\n")
+	say("half")
+	s.StartPod(t, j.namespace, "job")
+	process.Await("one\n")
+	(<-streams)()
+	cut := <-streams // The pause before it is over a second.
+	say(" and half\n")
+	say("two\n")
+	process.Await("two\n")
+	cut()
+	<-streams
+	say("three\n")
+	process.Await("three\n")
+	say("unfinished")
+	s.EndPod(t, j.namespace, "job", 0)
+	same(t, "one\nhalf and half\ntwo\nthree\nunfinished\n", process.Wait().Stdout)
+}
+
+// silentConnection lets the driver start, or not, while the connection of the watch passes nothing on.
+func (s *site) silentConnection(t *testing.T) {
+	for _, starts := range []bool{true, false} {
+		t.Run(fmt.Sprint("starts-", starts), func(t *testing.T) {
+			t.Parallel()
+			j := s.newJob(t, lab.Newest())
+			expect(t, j.set("~driver.pod.name=job").submit(), 0)
+			var first atomic.Value
+			watching := make(chan struct{})
+			silence := sync.OnceFunc(func() {
+				if starts {
+					s.StartPod(t, j.namespace, "job")
+				}
+				close(watching)
+			})
+			j.through(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				if first.CompareAndSwap(nil, r.RemoteAddr) || first.Load() != r.RemoteAddr {
+					server.ServeHTTP(w, r)
+				} else {
+					silence()
+					<-r.Context().Done()
+				}
+			})
+			j.set("~submission.requestTimeout=600000")
+			process := lab.Start(t, j.command(j.operationArgs("--status", j.namespace+":job", "--start-timeout", "5s")))
+			if <-watching; starts {
+				process.Await("phase: Running")
+				s.EndPod(t, j.namespace, "job", 0)
+				expect(t, process.Wait(), 0, "exit code: 0")
+			} else {
+				expect(t, process.Wait(), 124)
+				same(t, []string(nil), s.Pods(t, j.namespace))
+			}
+		})
 	}
 }
 

@@ -21,6 +21,8 @@ import (
 const (
 	// AdminToken may do anything.
 	AdminToken = "admin-token"
+	// SparkToken is the user "spark", who may do in every namespace what stock needs to.
+	SparkToken = "spark-token"
 	// UserToken is the user "submitter", who has no rights until a test grants them.
 	UserToken = "submitter-token"
 )
@@ -56,7 +58,7 @@ func StartKubernetes(t testing.TB) *Kubernetes {
 	roots := x509.NewCertPool()
 	roots.AddCert(k.identity.pair.Leaf)
 	k.Client = &http.Client{Timeout: patience, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 16}}
-	tokens := AdminToken + ",admin,1,system:masters\n" + UserToken + ",submitter,2\n"
+	tokens := AdminToken + ",admin,1,system:masters\n" + UserToken + ",submitter,2\n" + SparkToken + ",spark,3\n"
 	k.flags = []string{
 		"--etcd-servers", k.startEtcd(),
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port,
@@ -69,11 +71,14 @@ func StartKubernetes(t testing.TB) *Kubernetes {
 		"--service-cluster-ip-range", "10.96.0.0/16",
 		// These two wait for controllers that do not run here.
 		"--disable-admission-plugins", "ServiceAccount,StorageObjectInUseProtection",
+		// OpenShift has this one on.
+		"--enable-admission-plugins", "OwnerReferencesPermissionEnforcement",
 		"--endpoint-reconciler-type", "none",
 		// The cache needs a newer etcd than conda-forge has.
 		"--watch-cache=false",
 	}
 	k.Start()
+	k.Grant(t, "", "spark", stockRights...)
 	return k
 }
 
@@ -100,8 +105,8 @@ func (k *Kubernetes) Start() {
 			k.t.Fatalf("the API server ended:\n%s", k.server.Output())
 		case <-time.After(200 * time.Millisecond):
 		}
-		ready, _, _ := k.try(http.MethodGet, "/readyz", nil)
-		namespace, _, _ := k.try(http.MethodGet, "/api/v1/namespaces/default", nil)
+		ready, _, _ := k.try(AdminToken, http.MethodGet, "/readyz", nil)
+		namespace, _, _ := k.try(AdminToken, http.MethodGet, "/api/v1/namespaces/default", nil)
 		return ready == http.StatusOK && namespace == http.StatusOK
 	})
 }
@@ -110,22 +115,28 @@ func (k *Kubernetes) Start() {
 func (k *Kubernetes) CollectGarbage(t testing.TB) {
 	t.Helper()
 	vars := env.Vars{"KUBECONFIG": filepath.Join(t.TempDir(), "kubeconfig")}
-	k.Configure(t, vars)
+	k.ConfigureAs(t, vars, AdminToken)
 	Start(t, Command(env.Vars{}, filepath.Join(k.bin, "kube-controller-manager"), "--kubeconfig", vars["KUBECONFIG"],
 		"--controllers", "garbage-collector-controller", "--leader-elect=false", "--secure-port", "0"))
 }
 
-// Configure writes the administrator's kubeconfig where vars, from Vars, look for it.
+// Configure writes a kubeconfig with SparkToken where vars, from Vars, look for it.
 func (k *Kubernetes) Configure(t testing.TB, vars env.Vars) {
+	t.Helper()
+	k.ConfigureAs(t, vars, SparkToken)
+}
+
+// ConfigureAs is Configure with another token.
+func (k *Kubernetes) ConfigureAs(t testing.TB, vars env.Vars, token string) {
 	t.Helper()
 	vars["KUBERNETES_AUTH_TRYSERVICEACCOUNT"] = "false"
 	WriteFile(t, vars["KUBECONFIG"], fmt.Sprintf(`apiVersion: v1
 kind: Config
 current-context: lab
 clusters: [{name: lab, cluster: {server: %q, certificate-authority: %q}}]
-users: [{name: admin, user: {token: %s}}]
-contexts: [{name: lab, context: {cluster: lab, user: admin}}]
-`, k.URL, k.CAFile, AdminToken))
+users: [{name: me, user: {token: %s}}]
+contexts: [{name: lab, context: {cluster: lab, user: me}}]
+`, k.URL, k.CAFile, token))
 }
 
 // Certificate returns the files of an administrator's client certificate. It
@@ -139,7 +150,13 @@ func (k *Kubernetes) Certificate() (certFile, keyFile string) {
 // is a merge patch.
 func (k *Kubernetes) Do(t testing.TB, method, path string, body, result any) {
 	t.Helper()
-	status, reply, err := k.try(method, path, body)
+	k.DoAs(t, AdminToken, method, path, body, result)
+}
+
+// DoAs is Do with another token.
+func (k *Kubernetes) DoAs(t testing.TB, token, method, path string, body, result any) {
+	t.Helper()
+	status, reply, err := k.try(token, method, path, body)
 	if err == nil && status < http.StatusMultipleChoices && result != nil {
 		err = json.Unmarshal(reply, result)
 	}
@@ -148,7 +165,7 @@ func (k *Kubernetes) Do(t testing.TB, method, path string, body, result any) {
 	}
 }
 
-func (k *Kubernetes) try(method, path string, body any) (status int, reply []byte, err error) {
+func (k *Kubernetes) try(token, method, path string, body any) (status int, reply []byte, err error) {
 	var content []byte
 	if text, ok := body.(string); ok {
 		content = []byte(text)
@@ -161,7 +178,7 @@ func (k *Kubernetes) try(method, path string, body any) (status int, reply []byt
 	if err != nil {
 		return 0, nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+AdminToken)
+	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
 	if method == http.MethodPatch {
 		request.Header.Set("Content-Type", "application/merge-patch+json")

@@ -8,8 +8,12 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/clock"
 )
 
 // PodPath is a pod's path in the API.
@@ -73,6 +77,9 @@ func (k *Kubernetes) SetPod(t testing.TB, namespace, name, phase string, state f
 	k.Do(t, http.MethodGet, PodPath(namespace, name), nil, &pod)
 	var statuses []string
 	for _, c := range pod.Spec.Containers {
+		if strings.Contains(state(c.Name), "terminated") {
+			k.containerLog(namespace, name, c.Name).ended.Store(true)
+		}
 		statuses = append(statuses, fmt.Sprintf(`{"name":%q,"image":%q,"state":%s}`, c.Name, c.Image, state(c.Name)))
 	}
 	slices.Sort(statuses) // As a kubelet does.
@@ -89,6 +96,7 @@ func (k *Kubernetes) Bind(t testing.TB, namespace, name string) {
 		server.TLS = &tls.Config{Certificates: []tls.Certificate{k.identity.pair}}
 		server.StartTLS()
 		k.t.Cleanup(server.Close)
+		k.t.Cleanup(server.CloseClientConnections)
 		k.Do(t, http.MethodPost, "/api/v1/nodes", fmt.Sprintf(`{"metadata":{"name":"lab"},"status":{
 			"addresses":[{"type":"InternalIP","address":"127.0.0.1"}],"daemonEndpoints":{"kubeletEndpoint":{"Port":%d}}}}`,
 			server.Listener.Addr().(*net.TCPAddr).Port), nil)
@@ -96,33 +104,61 @@ func (k *Kubernetes) Bind(t testing.TB, namespace, name string) {
 	k.Do(t, http.MethodPost, PodPath(namespace, name)+"/binding", fmt.Sprintf(`{"metadata":{"name":%q},"target":{"name":"lab"}}`, name), nil)
 }
 
-type kubeLogLine struct {
+// A containerLog is what a container has printed, in the pieces that it came in.
+type containerLog struct {
+	mu     sync.Mutex
+	pieces []logPiece
+	ended  atomic.Bool
+}
+
+type logPiece struct {
 	at   time.Time
 	text string
+	// continues is true if the piece before it did not end its line.
+	continues bool
+}
+
+func (k *Kubernetes) containerLog(namespace, name, container string) *containerLog {
+	log, _ := k.logs.LoadOrStore(namespace+"/"+name+"/"+container, new(containerLog))
+	return log.(*containerLog)
 }
 
 // Log adds a line to a container's log.
 func (k *Kubernetes) Log(namespace, name, container, text string) {
-	key := "/containerLogs/" + namespace + "/" + name + "/" + container
-	k.logs.Store(key, append(slices.Clone(k.logLines(key)), kubeLogLine{time.Now().UTC(), text}))
+	k.Print(namespace, name, container, text+"\n")
 }
 
-func (k *Kubernetes) logLines(key string) []kubeLogLine {
-	stored, _ := k.logs.Load(key)
-	lines, _ := stored.([]kubeLogLine)
-	return lines
+// Print adds a line, or a part of one, to a container's log.
+func (k *Kubernetes) Print(namespace, name, container, text string) {
+	log := k.containerLog(namespace, name, container)
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	continues := len(log.pieces) > 0 && !strings.HasSuffix(log.pieces[len(log.pieces)-1].text, "\n")
+	log.pieces = append(log.pieces, logPiece{time.Now().UTC(), text, continues})
 }
 
-// serveLog is the kubelet's endpoint, to which the API server relays.
+// serveLog is the kubelet's endpoint, to which the API server relays. Like a
+// kubelet it picks pieces by their time, and stamps only those that start a line.
 func (k *Kubernetes) serveLog(w http.ResponseWriter, r *http.Request) {
+	path := strings.Split(r.URL.Path, "/")
+	log := k.containerLog(path[2], path[3], path[4])
 	since, _ := time.Parse(time.RFC3339, r.FormValue("sinceTime")) // Absent means from the start.
-	for _, line := range k.logLines(r.URL.Path) {
-		if line.at.Before(since) {
-			continue
+	for served := 0; ; {
+		last := log.ended.Load() || r.FormValue("follow") != "true"
+		log.mu.Lock()
+		pieces := log.pieces[served:]
+		log.mu.Unlock()
+		for _, piece := range pieces {
+			if served++; piece.at.Before(since) {
+				continue
+			}
+			if r.FormValue("timestamps") == "true" && !piece.continues {
+				fmt.Fprint(w, piece.at.Format("2006-01-02T15:04:05.000000000Z "))
+			}
+			fmt.Fprint(w, piece.text)
 		}
-		if r.FormValue("timestamps") == "true" {
-			fmt.Fprint(w, line.at.Format("2006-01-02T15:04:05.000000000Z "))
+		if last || http.NewResponseController(w).Flush() != nil || clock.Sleep(r.Context(), 20*time.Millisecond) != nil {
+			return
 		}
-		fmt.Fprintln(w, line.text)
 	}
 }

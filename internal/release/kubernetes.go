@@ -4,6 +4,8 @@ package release
 var (
 	// KubeconfigList reads every file that KUBECONFIG names, not only the first.
 	KubeconfigList = since("4.0.0")
+	// KubeconfigInsecure honours insecure-skip-tls-verify and KUBERNETES_TRUST_CERTIFICATES.
+	KubeconfigInsecure = since("4.0.0")
 	// PodKillSaysNotFound says so when --kill names a pod that does not exist.
 	PodKillSaysNotFound = since("4.0.0")
 	// PodLegacyClaims makes claims ReadWriteOnce by default.
@@ -12,8 +14,6 @@ var (
 	PodDecimalModes = until("4.0.0")
 	// PodLabelIDs replaces {{APP_ID}} in the driver's labels.
 	PodLabelIDs = since("4.0.0")
-	// PodMinOverhead reads spark.driver.minMemoryOverhead.
-	PodMinOverhead = since("4.0.0")
 	// PodVolumeOptions has subPathExpr, the type of a hostPath, a claim's labels
 	// and annotations, and a check for sizes without a unit.
 	PodVolumeOptions = since("4.0.0")
@@ -29,6 +29,8 @@ var (
 	PodStrictText = since("4.1.0")
 	// PodConnectProtocol marks Spark Connect's port as gRPC.
 	PodConnectProtocol = since("4.2.0")
+	// PodGroupJSON reads Volcano's podGroupTemplateJson.
+	PodGroupJSON = since("4.2.0")
 	// PodNetworkPolicy lets only an application's own pods reach its executors.
 	PodNetworkPolicy = since("4.2.0")
 	// PodNoEscalation sets allowPrivilegeEscalation.

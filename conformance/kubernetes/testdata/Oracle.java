@@ -24,6 +24,8 @@ public class Oracle {
       setEnvironment(request.vars);
       Thread.currentThread().setContextClassLoader(loader);
       forgetUser();
+      // Spark sets this if the environment does not, and it would outlast the run.
+      System.clearProperty("kubernetes.request.retry.backoffLimit");
       try {
         new SparkSubmit().doSubmit(request.args);
       } catch (Throwable failure) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
@@ -22,11 +23,11 @@ const masterDeadline = 10 * time.Second
 var nobody = map[launcher.Manager]string{
 	launcher.Standalone: "driver-00000000000000-0000",
 	launcher.YARN:       "application_1_0001",
-	launcher.Kubernetes: "firesteel-doctor",
 }
 
 // master asks for the status of a submission that does not exist. Unlike an
 // open port, an answer proves the protocol, the certificate and the credentials.
+// Kubernetes is asked about the namespace, the service account and the rights.
 func master(ctx context.Context, a *args.Arguments) Finding {
 	if remote, ok := a.Options["spark.remote"]; ok {
 		// What follows the address may be a token.
@@ -43,39 +44,64 @@ func master(ctx context.Context, a *args.Arguments) Finding {
 	}
 	ctx, cancel := context.WithTimeout(ctx, masterDeadline)
 	defer cancel()
-	err := askStatus(ctx, *a, manager)
+	finding, err := askMaster(ctx, *a, manager)
 	if needs, ok := errors.AsType[*diag.NeedsJVM](err); ok {
 		return found(Warn, "%s was not asked, and its jobs take the jvm route: %s", name, needs.Reason)
 	} else if err == nil {
-		return found(OK, "%s answers", name)
+		finding.Text = name + " answers" + finding.Text
+		return finding
 	}
-	finding := failed(Fail, err)
+	finding = failed(Fail, err)
 	if finding.Text = name + ": " + finding.Text; ctx.Err() != nil {
 		finding.Text = name + " does not answer within " + masterDeadline.String()
 	}
 	return finding
 }
 
-func askStatus(ctx context.Context, a args.Arguments, manager launcher.Manager) error {
+// askMaster returns what there is to add to the fact that the master answers.
+func askMaster(ctx context.Context, a args.Arguments, manager launcher.Manager) (Finding, error) {
 	id := nobody[manager]
-	if namespace := a.Conf["spark.kubernetes.namespace"].Text; manager == launcher.Kubernetes && namespace != "" {
-		id = namespace + ":" + id
-	}
 	a.Action, a.Operand, a.Firesteel = args.Status, id, args.Firesteel{Route: submit.Native, Keys: a.Firesteel.Keys}
 	if !release.Known(a.Host.Version) {
-		// This one question is the same in every release.
-		host := *a.Host
-		host.Version = release.Lines[0] + ".0"
-		a.Host = &host
+		// These questions are the same in every release.
+		a.Host = a.Host.WithRelease(release.Lines[0] + ".0")
 	}
-	choice, err := submit.Choose(ctx, &a, sparklog.New(io.Discard, false))
+	client, err := submit.Connect(&a, sparklog.New(io.Discard, false))
 	if err != nil {
-		return err
+		return Finding{}, err
 	}
-	defer choice.Client.Close()
+	defer client.Close()
+	if inspector, ok := client.(kubernetes.Inspector); ok {
+		inspection, err := inspector.Inspect(ctx)
+		return judgeNamespace(inspection), err
+	}
 	// YARN's way of saying that it does not know an id is an error.
-	if _, err := choice.Client.Status(ctx, id); err != nil && !strings.Contains(err.Error(), id+" not found") {
-		return err
+	if _, err := client.Status(ctx, id); err != nil && !strings.Contains(err.Error(), id+" not found") {
+		return Finding{}, err
 	}
-	return nil
+	return Finding{Level: OK}, nil
+}
+
+func judgeNamespace(i kubernetes.Inspection) Finding {
+	const accountKey = "spark.kubernetes.authenticate.driver.serviceAccountName"
+	list := func(rights []string) string { return strings.Join(rights, ", ") }
+	switch {
+	case i.NamespaceExists != nil && !*i.NamespaceExists:
+		return found(Fail, ", but has no namespace %s", i.Namespace).advise("create it, or set spark.kubernetes.namespace")
+	case len(i.Lacking) > 0:
+		return found(Fail, ", but in the namespace %s you may not %s", i.Namespace, list(i.Lacking)).
+			advise("every job needs these rights; check spark.kubernetes.namespace, or ask for a RoleBinding")
+	case i.AccountExists != nil && !*i.AccountExists:
+		return found(Fail, ", but the namespace %s has no service account %s", i.Namespace, i.Account).advise("create it, or set %s", accountKey)
+	case len(i.DriverLacks) > 0:
+		return found(Warn, ", but the driver's service account %s:%s may not %s", i.Namespace, i.Account, list(i.DriverLacks)).
+			advise("the driver needs these rights to run executors; name an account that has them in %s, or in the pod template", accountKey)
+	case len(i.LackingSome) > 0:
+		return found(Warn, ", but in the namespace %s you may not %s", i.Namespace, list(i.LackingSome)).
+			advise("jobs can be submitted; waiting, --status, --kill, --logs and the undoing of a failed submission need these rights")
+	case i.AccountExists == nil || !i.DriverChecked:
+		return found(OK, ", and you may submit in the namespace %s; you may not look at the service account %s, which was not checked", i.Namespace, i.Account)
+	default:
+		return found(OK, ", you may submit in the namespace %s, and the service account %s may run executors", i.Namespace, i.Account)
+	}
 }

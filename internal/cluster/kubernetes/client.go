@@ -4,9 +4,9 @@
 package kubernetes
 
 import (
+	"context"
 	"errors"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
@@ -18,24 +18,24 @@ import (
 type client struct {
 	cluster.Target
 	api *kubeapi.Client
-	// apiErr is why there is no api. A dry run does not mind.
-	apiErr error
-	hadoop func() (*hadoopSide, error)
+	// hadoop is nil until Prepare.
+	hadoop *hadoopSide
 
-	// waits, interval and grace are stock's settings for waiting and killing.
-	waits    bool
-	interval time.Duration
-	grace    *int64
+	// These are stock's settings for waiting and killing.
+	stockWaits bool
+	interval   time.Duration
+	grace      *int64
 }
 
 // New returns a client for the target.
 func New(target cluster.Target) (cluster.Client, error) {
-	if err := target.CheckJVM(""); err != nil {
+	api, err := kubeapi.New(target)
+	if err != nil {
 		return nil, err
 	}
-	c := &client{Target: target}
+	c := &client{Target: target, api: api}
 	conf := c.Settings()
-	c.waits = conf.Bool("spark.kubernetes.submission.waitAppCompletion", true)
+	c.stockWaits = conf.Bool("spark.kubernetes.submission.waitAppCompletion", true)
 	c.interval = conf.Duration(intervalKey, time.Second, time.Millisecond)
 	if _, ok := conf.Lookup(graceKey); ok {
 		c.grace = new(int64(conf.Duration(graceKey, 0, time.Second) / time.Second))
@@ -46,11 +46,6 @@ func New(target cluster.Target) (cluster.Client, error) {
 	if c.interval <= 0 {
 		return nil, errors.New(intervalKey + " must be a positive time")
 	}
-	c.api, c.apiErr = kubeapi.New(target.Host, target.Master, target.Conf, target.Log)
-	if refusal, ok := errors.AsType[*diag.NeedsJVM](c.apiErr); ok {
-		return nil, refusal
-	}
-	c.hadoop = sync.OnceValues(c.loadHadoop)
 	return c, nil
 }
 
@@ -60,9 +55,8 @@ const (
 )
 
 func (c *client) Close() error {
-	if c.api != nil {
-		c.api.Close()
-	}
+	c.api.Close()
+	c.hadoop.close()
 	return nil
 }
 
@@ -74,16 +68,30 @@ func podRef(namespace, name string) kubeapi.Ref {
 	return refTo(manifest.Object{Kind: manifest.Pod, Namespace: namespace, Name: name})
 }
 
+// notFound takes only the API server's word: a proxy's 404 says nothing of the object.
+func notFound(err error) bool { return kubeapi.Of(err).Reason == "NotFound" }
+
+// refresh reads a pod again. Another pod of its name, or none, means that it was deleted.
+func (c *client) refresh(ctx context.Context, known *pod) (*pod, error) {
+	current := new(pod)
+	if err := c.api.Get(ctx, known.ref(), current); err != nil && !notFound(err) {
+		return nil, err
+	}
+	return known.succeededBy(current), nil
+}
+
+const (
+	submissionPrefix = "spark.kubernetes.authenticate.submission"
+	authorityHint    = "name the cluster's certificate authority in the kubeconfig or in " + submissionPrefix + ".caCertFile"
+)
+
 // advise adds a hint to the failures that have a usual cause.
 func advise(err error) error {
-	const prefix = "spark.kubernetes.authenticate.submission"
 	switch failure := kubeapi.Of(err); {
 	case failure.Untrusted():
-		return diag.Hint(err, "name the cluster's certificate authority in the kubeconfig or in %s.caCertFile", prefix)
+		return diag.Hint(err, authorityHint)
 	case failure.Code == http.StatusUnauthorized:
-		return diag.Hint(err, "the credentials come from the kubeconfig, the pod's service account or %s.*; they may have expired", prefix)
-	case failure.Reason == kubeapi.AlreadyExists:
-		return diag.Hint(err, "a finished driver keeps its name until it is deleted, which --kill NAMESPACE:NAME does")
+		return diag.Hint(err, "the credentials come from the kubeconfig, the pod's service account or %s.*; they may have expired", submissionPrefix)
 	default:
 		return err
 	}

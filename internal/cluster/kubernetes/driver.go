@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
@@ -19,28 +20,60 @@ type driver struct {
 	first *pod
 	// submitted is false after Attach.
 	submitted bool
+	// newest is the last state that Next or Probe has seen.
+	newest atomic.Pointer[pod]
+	log    logCursor
 
-	latest        *pod
+	// The rest belongs to Next, StockWaits and Finish, which are called in turn.
+	// reported is the state that Next last returned.
+	reported      *pod
 	announced     bool
 	watch         *watcher
 	lastHeartbeat time.Time
-	log           logCursor
+}
+
+func newDriver(c *client, first *pod, appName string) *driver {
+	d := &driver{client: c, first: first, appName: appName}
+	d.newest.Store(first)
+	return d
 }
 
 func (d *driver) ID() string { return d.first.id() }
 
 func (d *driver) appID() string { return d.first.Metadata.Labels[manifest.AppIDLabel] }
 
-func (d *driver) StockWaits(cluster.Status) bool { return d.waits && !d.latest.ended() }
-
-func (d *driver) Probe(ctx context.Context) (cluster.Status, error) {
-	pods, err := d.find(ctx, d.ID())
-	if err != nil {
-		return cluster.Status{}, err
+// introduce prints the name of a pod that has just been created. Stock prints it
+// only if it waits, but Airflow also needs it to track the pod by itself.
+func (d *driver) introduce() {
+	if d.submitted = true; d.stockWaits {
+		d.announce()
+	} else {
+		d.Log.Printf("pod name: %s", d.first.Metadata.Name)
 	}
-	return pods[0].status(), nil
 }
 
+func (d *driver) StockWaits(cluster.Status) bool { return d.stockWaits && !d.reported.ended() }
+
+func (d *driver) Probe(ctx context.Context) (cluster.Status, error) {
+	d.api.Reconnect()
+	p, err := d.refresh(ctx, d.newest.Load())
+	if err != nil {
+		return cluster.Status{}, advise(err)
+	}
+	d.observe(p)
+	return p.status(), nil
+}
+
+// observe keeps the later of two states, whichever goroutine brings it first.
+func (d *driver) observe(p *pod) {
+	for old := d.newest.Load(); !old.deleted && (p.deleted || newer(p, old)); old = d.newest.Load() {
+		if d.newest.CompareAndSwap(old, p) {
+			return
+		}
+	}
+}
+
+// Kill avoids a silent connection, since the client leaves any on which a request went unanswered.
 func (d *driver) Kill(ctx context.Context) error {
 	if d.first.deleted {
 		return nil
@@ -49,45 +82,46 @@ func (d *driver) Kill(ctx context.Context) error {
 }
 
 func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
-	if d.latest == nil {
-		d.latest = d.first
-		// Without a wait, stock prints no block. Ours shows in a second call.
-		if d.waits || !d.submitted {
+	if d.reported == nil {
+		d.reported = d.first
+		// Where stock would not wait, it prints no block, so only a second call does.
+		if !d.submitted {
 			d.announce()
 		}
-		return d.latest.status(), nil
+		return d.reported.status(), nil
 	}
 	d.announce()
-	if d.latest.ended() {
-		return d.latest.status(), nil
+	if d.reported.ended() {
+		return d.reported.status(), nil
 	}
-	if d.watch == nil || d.watch.stopped() {
-		d.watch = d.startWatcher(ctx, d.latest)
+	if d.watch != nil && d.watch.stopped() {
+		d.watch = nil
+		d.api.Reconnect()
+	}
+	if d.watch == nil {
+		d.watch = d.startWatcher(ctx, d.reported)
 	}
 	select {
 	case <-ctx.Done():
-		return d.latest.status(), context.Cause(ctx)
+		return d.reported.status(), context.Cause(ctx)
 	case err := <-d.watch.failure:
-		return d.latest.status(), advise(err)
-	case d.latest = <-d.watch.changes:
-		if !d.latest.deleted {
-			d.logState()
+		return d.reported.status(), advise(err)
+	case d.reported = <-d.watch.changes:
+		if d.observe(d.reported); !d.reported.deleted {
+			d.logState(d.reported)
 		}
-	// At least once a second, so that the driver's log keeps coming.
-	case <-time.After(min(time.Until(d.lastHeartbeat.Add(d.interval)), time.Second)):
-		if time.Since(d.lastHeartbeat) >= d.interval {
-			d.heartbeat()
-		}
+	case <-time.After(time.Until(d.lastHeartbeat.Add(d.interval))):
+		d.heartbeat(d.reported)
 	}
-	return d.latest.status(), nil
+	return d.reported.status(), nil
 }
 
 func (d *driver) announce() {
-	if d.announced || d.latest.deleted {
+	if d.announced || d.first.deleted {
 		return
 	}
 	d.announced, d.lastHeartbeat = true, time.Now()
-	d.logState()
+	d.logState(d.first)
 	name := d.appName
 	if release.PodWaitBrace.In(d.Host.Version) {
 		name += "}"
@@ -95,20 +129,20 @@ func (d *driver) announce() {
 	d.Log.Info(watcherLogger, "Waiting for application %s with application ID %s and submission ID %s to finish...", name, d.appID(), d.ID())
 }
 
-func (d *driver) logState() {
-	d.Log.Info(watcherLogger, "State changed, new state: %s", d.latest.describe())
+func (d *driver) logState(p *pod) {
+	d.Log.Info(watcherLogger, "State changed, new state: %s", p.describe(d.Waits))
 }
 
-func (d *driver) heartbeat() {
+func (d *driver) heartbeat(p *pod) {
 	d.lastHeartbeat = time.Now()
-	d.Log.Info(watcherLogger, "Application status for %s (phase: %s)", d.appID(), d.latest.Status.Phase)
+	d.Log.Info(watcherLogger, "Application status for %s (phase: %s)", d.appID(), p.Status.Phase)
 }
 
 func (d *driver) Finish(context.Context, cluster.Status) error {
-	switch {
+	switch last := d.newest.Load(); {
 	case d.announced:
-		d.heartbeat()
-		d.Log.Info(watcherLogger, "Container final statuses:\n\n%s", d.latest.describeContainers(1))
+		d.heartbeat(last)
+		d.Log.Info(watcherLogger, "Container final statuses:\n\n%s", last.describeContainers(1, d.Waits))
 		d.Log.Info(watcherLogger, "Application %s with application ID %s and submission ID %s finished", d.appName, d.appID(), d.ID())
 	case d.submitted:
 		d.Log.Info("Client", "Deployed Spark application %s with application ID %s and submission ID %s into Kubernetes", d.appName, d.appID(), d.ID())

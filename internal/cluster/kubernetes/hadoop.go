@@ -1,20 +1,21 @@
 package kubernetes
 
 import (
+	"context"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/storage"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // hadoopSide is the part that Hadoop plays in every submission: it names the
-// user, and it takes the uploads.
+// user, takes the uploads and serves remote templates.
 type hadoopSide struct {
-	conf *hadoop.Conf
-	user *hadoop.User
+	secure bool
+	user   *hadoop.User
+	files  *storage.FS
 }
 
 func (c *client) loadHadoop() (*hadoopSide, error) {
@@ -33,45 +34,37 @@ func (c *client) loadHadoop() (*hadoopSide, error) {
 			return nil, diag.Refuse("%s fetches tokens", direct)
 		}
 	}
-	principal := settings.String(manifest.PrincipalKey, "")
-	if !conf.Secure() || strings.HasPrefix(keytab, "local:") {
-		principal, keytab = "", "" // They are for the driver alone.
+	identity := hadoop.Identity{ProxyUser: c.ProxyUser, Hide: c.Redactor.Hide}
+	// Otherwise they are for the driver alone.
+	if conf.Secure() && !strings.HasPrefix(keytab, "local:") {
+		identity.Principal, identity.Keytab = settings.String(manifest.PrincipalKey, ""), keytab
 	}
-	user, err := hadoop.NewUser(c.Host, conf, principal, keytab)
-	return &hadoopSide{conf, user}, err
-}
-
-func (c *client) acceptHadoop(plan *launcher.Plan) error {
-	side, err := c.hadoop()
+	user, err := hadoop.LogIn(c.Host, conf, identity)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	root, ok := c.Settings().Lookup(manifest.UploadPathKey)
-	if !ok || !manifest.NeedsUpload(c.input(plan, side)) {
-		return nil
-	}
-	dir := c.uploadPath(root)
-	if plan.ProxyUser != "" && dir.Scheme == "hdfs" {
-		return diag.Refuse("--proxy-user uploads to HDFS as another user")
-	}
-	return storage.New(c.Host, side.conf, side.user).Check(dir)
+	files := storage.New(c.Host, conf, user)
+	files.Redactor = c.Redactor
+	return &hadoopSide{conf.Secure(), user, files}, nil
 }
 
-func (c *client) input(plan *launcher.Plan, side *hadoopSide) manifest.Input {
-	in := manifest.Input{Host: c.Host, Plan: plan, Log: c.Log, User: side.user.Short, Kerberos: side.conf.Secure()}
-	// A proxy user does not inherit the submitter's tokens.
-	if held := side.user.Credentials; len(held.Tokens)+len(held.Secrets) > 0 && plan.ProxyUser == "" {
-		in.Tokens = held.Bytes()
+// tokens are those that the user starts with. A proxy user has none of the submitter's.
+func (h *hadoopSide) tokens() []byte {
+	if held := h.user.Credentials; h.user.Real == nil && len(held.Tokens)+len(held.Secrets) > 0 {
+		return held.Bytes()
 	}
-	return in
+	return nil
 }
 
-// build returns the plan's objects, with fresh ids.
-func (c *client) build(plan *launcher.Plan) (*manifest.Submission, *hadoopSide, error) {
-	side, err := c.hadoop()
-	if err != nil {
-		return nil, nil, err
+func (h *hadoopSide) readTemplate(ctx context.Context, uri string) ([]byte, error) {
+	return h.files.ReadFile(ctx, storage.ParsePath(uri), manifest.MaxData)
+}
+
+// close may be called twice, and on nil.
+func (h *hadoopSide) close() {
+	if h != nil && h.files != nil {
+		h.files.Close()
+		h.user.Close()
+		h.files = nil
 	}
-	submission, err := manifest.Build(c.input(plan, side))
-	return submission, side, err
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
@@ -14,57 +15,69 @@ import (
 // A logCursor remembers how much of a log has been copied. The API takes only a
 // whole second to resume from, so the lines already seen of it are counted.
 type logCursor struct {
+	mu sync.Mutex
 	// newest is the latest time of any line copied.
 	newest time.Time
 	// seen is the number of lines copied from the second of newest.
 	seen int
 }
 
-func (d *driver) Logs(ctx context.Context, w io.Writer, _ cluster.Status) error {
-	container := d.latest.driver()
-	if d.latest.deleted || container.State.Running == nil && container.State.Terminated == nil {
+// Logs follows a running driver's log, which also carries it across rotations.
+func (d *driver) Logs(ctx context.Context, w io.Writer, latest cluster.Status) error {
+	d.log.mu.Lock()
+	defer d.log.mu.Unlock()
+	p := d.newest.Load()
+	container := p.driver()
+	if p.deleted || container.State.Running == nil && container.State.Terminated == nil {
 		return nil
 	}
-	body, err := d.api.Log(ctx, d.latest.ref(), container.Name, d.log.newest)
-	if notFound(err) && d.latest.Metadata.DeletionTimestamp != "" {
-		return nil
+	body, err := d.api.Log(ctx, p.ref(), container.Name, d.log.newest, !latest.Phase.Final())
+	if notFound(err) && (p.Metadata.DeletionTimestamp != "" || !latest.Phase.Final()) {
+		return nil // Next reports the deletion.
 	}
 	if err != nil {
 		return err
 	}
 	defer body.Close()
-	return d.log.copy(w, body, container.State.Terminated != nil)
+	return d.log.copy(w, body, latest.Phase.Final())
 }
 
 // copy writes the new lines without their times. A last line that has no end
 // yet is left for later, unless the log is complete.
 func (c *logCursor) copy(w io.Writer, log io.Reader, complete bool) error {
-	before := *c
-	for lines := bufio.NewReader(log); ; {
+	copiedUntil, repeats := c.newest, c.seen
+	for lines, first := bufio.NewReader(log), true; ; first = false {
 		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) && complete && len(line) > 0 {
-			line, err = append(line, '\n'), nil
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
 		stamp, text, _ := bytes.Cut(line, []byte(" "))
-		at, err := time.Parse(time.RFC3339Nano, string(stamp))
-		if err != nil {
+		at, unstamped := time.Parse(time.RFC3339Nano, string(stamp))
+		switch {
+		case err != nil && !errors.Is(err, io.EOF):
+			return err
+		case err != nil && unstamped != nil && len(line) > 0:
 			// A kubelet reports a log that it cannot read in place of the log.
-			return errors.New(string(bytes.TrimSpace(line)))
+			return errors.New(string(line))
+		case err != nil && (!complete || len(line) == 0):
+			return nil
+		case err != nil:
+			text = append(text, '\n')
+		case unstamped != nil && first && !copiedUntil.IsZero():
+			continue // The tail of a line that began before that second.
+		case unstamped != nil:
+			text = line
 		}
 		// After the log is rotated, fewer old lines come back than were counted.
-		if before.seen > 0 && !at.After(before.newest) {
-			before.seen--
+		if repeats > 0 && !at.After(copiedUntil) {
+			if unstamped == nil {
+				repeats--
+			}
 			continue
 		}
 		if _, err := w.Write(text); err != nil {
 			return err
 		}
-		c.advance(at)
+		if unstamped == nil {
+			c.advance(at)
+		}
 	}
 }
 

@@ -57,3 +57,21 @@ func TestRotatedLogLosesNothing(t *testing.T) {
 		t.Errorf("copied %q", &got)
 	}
 }
+
+func TestResumedLogSkipsTheTailOfACopiedLine(t *testing.T) {
+	var cursor logCursor
+	var got strings.Builder
+	for _, served := range []string{
+		"2025-01-02T03:04:04.9Z half and half\n2025-01-02T03:04:05.2Z b\n",
+		" and half\n2025-01-02T03:04:05.2Z b\n2025-01-02T03:04:06.0Z c\n",
+	} {
+		if err := cursor.copy(&got, strings.NewReader(served), false); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const complaint = "unable to retrieve container logs for containerd://1"
+	err := cursor.copy(&got, strings.NewReader(complaint), true)
+	if got.String() != "half and half\nb\nc\n" || err == nil || err.Error() != complaint {
+		t.Errorf("copied %q, and then: %v", &got, err)
+	}
+}

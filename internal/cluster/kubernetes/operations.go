@@ -29,7 +29,7 @@ func (c *client) Status(ctx context.Context, id string) ([]cluster.Status, error
 		if p.deleted {
 			c.Log.Printf(noSuchPod)
 		} else {
-			c.Log.Printf("Application status (driver): %s", p.describe())
+			c.Log.Printf("Application status (driver): %s", p.describe(false))
 		}
 		statuses = append(statuses, p.status())
 	}
@@ -74,7 +74,7 @@ func (c *client) Attach(ctx context.Context, id string) (cluster.Driver, error) 
 	if len(pods) != 1 {
 		return nil, fmt.Errorf("%s matches %d drivers, and a wait follows one", id, len(pods))
 	}
-	return &driver{client: c, first: pods[0], appName: pods[0].Metadata.Labels[manifest.AppNameLabel]}, nil
+	return newDriver(c, pods[0], pods[0].Metadata.Labels[manifest.AppNameLabel]), nil
 }
 
 func isGlob(id string) bool { return strings.HasSuffix(id, "*") }
@@ -82,9 +82,6 @@ func isGlob(id string) bool { return strings.HasSuffix(id, "*") }
 // find resolves NAME or NAMESPACE:NAME. A name that is not a glob gives one
 // pod, which is marked deleted if it does not exist.
 func (c *client) find(ctx context.Context, id string) ([]*pod, error) {
-	if c.apiErr != nil {
-		return nil, c.apiErr
-	}
 	namespace, name, qualified := strings.Cut(id, ":")
 	if !qualified {
 		namespace, name = c.api.Namespace, id

@@ -55,6 +55,17 @@ func (p *pod) id() string { return p.Metadata.Namespace + ":" + p.Metadata.Name 
 
 func (p *pod) ref() kubeapi.Ref { return podRef(p.Metadata.Namespace, p.Metadata.Name) }
 
+// succeededBy returns the state that the server now has under the pod's name,
+// unless that is another pod or none: then the pod was deleted.
+func (p *pod) succeededBy(current *pod) *pod {
+	if current.Metadata.UID == p.Metadata.UID && current.Metadata.UID != "" {
+		return current
+	}
+	gone := *p
+	gone.deleted = true
+	return &gone
+}
+
 // ended is stock's test: every container has stopped, or the pod is gone.
 func (p *pod) ended() bool {
 	return p.deleted || p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed"
@@ -97,7 +108,7 @@ func (p *pod) status() cluster.Status {
 	case state.Running != nil, state.Waiting == nil && p.Status.Phase == "Running":
 		s.Phase, s.State = cluster.Running, "Running"
 	default:
-		s.Phase, s.Reason = cluster.Pending, p.obstacle()
+		s.Phase, s.Reason = cluster.Pending, p.pendingReason()
 	}
 	return s
 }
@@ -121,8 +132,8 @@ func (p *pod) failure() string {
 	return ""
 }
 
-// obstacle says what keeps the driver from starting, unless it just takes time.
-func (p *pod) obstacle() string {
+// pendingReason says what keeps the driver from starting, unless it just takes time.
+func (p *pod) pendingReason() string {
 	for _, condition := range p.Status.Conditions {
 		if condition.Type == "PodScheduled" && condition.Status == "False" {
 			return because(condition.Reason, condition.Message)

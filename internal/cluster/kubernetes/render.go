@@ -8,34 +8,43 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 )
 
+// Render gives the objects no owner, since the pod has no uid yet.
 func (t *transaction) Render(masked bool) []map[string]any {
 	var objects []map[string]any
-	for _, object := range append(t.Dependents, t.Pod) {
+	for _, object := range t.Objects() {
 		if masked {
-			masker{t.Redactor}.object(object)
+			objects = append(objects, masker{t.Redactor}.object(object))
+		} else {
+			objects = append(objects, object.Fields)
 		}
-		objects = append(objects, object.Fields)
+	}
+	if !masked {
+		for _, upload := range t.Uploads {
+			t.Log.Printf("warning: a dry run uploads nothing, and the driver needs %s copied to %s", upload.Source, upload.Target())
+		}
 	}
 	return objects
 }
 
-// A masker hides the secrets in manifests, in the places that hold users' text.
+// A masker makes copies of manifests without their secrets.
 type masker struct{ *redact.Redactor }
 
-func (m masker) object(object manifest.Object) {
+func (m masker) object(object manifest.Object) map[string]any {
+	fields := m.mapping("", object.Fields)
 	data, _ := object.Fields["data"].(map[string]any)
 	for key, value := range data {
+		masked := redact.Mask
 		switch text := fmt.Sprint(value); {
 		case object.Kind == manifest.Secret:
-			data[key] = redact.Mask
 		case key == manifest.PropertiesFile:
-			data[key] = m.properties(text)
+			masked = m.properties(text)
 		default:
 			// All of a file, since a secret's name and value may be lines apart.
-			data[key] = m.Value(key, text)
+			masked = m.Value(key, text)
 		}
+		fields["data"].(map[string]any)[key] = masked
 	}
-	m.walk("", object.Fields)
+	return fields
 }
 
 func (m masker) properties(text string) string {
@@ -50,35 +59,53 @@ func (m masker) properties(text string) string {
 	return string(javaprops.Format(settings))
 }
 
-func (m masker) walk(key string, value any) {
+// value masks what stands under a key.
+func (m masker) value(key string, value any) any {
 	switch value := value.(type) {
-	case []any:
-		if key == "args" || key == "command" {
-			m.words(value)
-		}
-		for _, item := range value {
-			m.walk("", item)
-		}
+	case string:
+		return m.Text(value)
 	case map[string]any:
-		// Variables and a probe's headers have this shape.
-		if text, ok := value["value"].(string); ok {
-			value["value"] = m.Value(fmt.Sprint(value["name"]), text)
+		return m.mapping(key, value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = m.value("", item)
 		}
-		for name, inner := range value {
-			if text, ok := inner.(string); ok && (key == "annotations" || key == "labels") {
-				value[name] = m.Value(name, text)
+		if key == "args" || key == "command" {
+			for i, word := range m.Words(texts(value)) {
+				items[i] = word
 			}
-			m.walk(name, inner)
 		}
+		return items
+	default:
+		return value
 	}
 }
 
-func (m masker) words(list []any) {
+func (m masker) mapping(key string, fields map[string]any) map[string]any {
+	masked := make(map[string]any, len(fields))
+	for name, value := range fields {
+		switch text, isText := value.(string); {
+		case isText && name == "value": // That of a variable, or of a probe's header.
+			masked[name] = m.Value(fmt.Sprint(fields["name"]), text)
+		case isText && (key == "annotations" || key == "labels" || key == "options" || key == "volumeAttributes"):
+			masked[name] = m.Value(name, text)
+		default:
+			masked[name] = m.value(name, value)
+		}
+	}
+	// An option in the command may have its value in the arguments.
+	command, _ := fields["command"].([]any)
+	if args, _ := fields["args"].([]any); len(command) > 0 && len(args) > 0 {
+		masked["args"].([]any)[0] = m.Words(texts([]any{command[len(command)-1], args[0]}))[1]
+	}
+	return masked
+}
+
+func texts(list []any) []string {
 	words := make([]string, len(list))
 	for i, word := range list {
 		words[i] = fmt.Sprint(word)
 	}
-	for i, word := range m.Words(words) {
-		list[i] = word
-	}
+	return words
 }

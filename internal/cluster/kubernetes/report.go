@@ -8,8 +8,9 @@ import (
 	"strings"
 )
 
-// describe is stock's status block, which Airflow parses.
-func (p *pod) describe() string {
+// describe is stock's status block, which Airflow parses. Airflow takes the last
+// exit code for the job's, so driverLast moves that container after the sidecars.
+func (p *pod) describe(driverLast bool) string {
 	var labels, volumes []string
 	for _, key := range slices.Sorted(maps.Keys(p.Metadata.Labels)) {
 		labels = append(labels, key+" -> "+p.Metadata.Labels[key])
@@ -28,13 +29,17 @@ func (p *pod) describe() string {
 		{"node name", p.Spec.NodeName},
 		{"start time", p.Status.StartTime},
 		{"phase", p.Status.Phase},
-		{"container status", p.describeContainers(2)},
+		{"container status", p.describeContainers(2, driverLast)},
 	})
 }
 
-func (p *pod) describeContainers(indent int) string {
+func (p *pod) describeContainers(indent int, driverLast bool) string {
+	containers, name := p.Status.ContainerStatuses, p.driver().Name
+	if i := slices.IndexFunc(containers, func(c containerStatus) bool { return c.Name == name }); i >= 0 && driverLast {
+		containers = slices.Concat(containers[:i], containers[i+1:], containers[i:i+1])
+	}
 	var blocks []string
-	for _, container := range p.Status.ContainerStatuses {
+	for _, container := range containers {
 		fields := []field{{"container name", container.Name}, {"container image", container.Image}}
 		blocks = append(blocks, block(indent, append(fields, container.stateFields()...)))
 	}

@@ -2,10 +2,9 @@ package kubernetes
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
@@ -15,145 +14,179 @@ import (
 )
 
 // A transaction is one submission, and a record of what it has made so far.
+//
+// It keeps stock's order: uploads and prerequisites, the pod, and then all the
+// dependents at once, with the pod as their owner. The pod cannot start until
+// its ConfigMap exists, and whatever happens, nothing outlives it. An owner that
+// is given at creation also needs no right to delete, which OpenShift otherwise asks for.
 type transaction struct {
 	*client
 	*manifest.Submission
-	side  *hadoopSide
-	files *storage.FS
 
+	// folders are the uploads' folders that may exist.
 	folders []storage.Path
-	// fates has an entry for each of the Dependents.
-	fates []fate
-	pod   *pod
+	// prerequisites has an entry for each of the Prerequisites that was requested.
+	prerequisites []createState
+	// unsettled is true if a request for the pod got no clear answer, and so may still arrive.
+	unsettled bool
+	pod       *pod
+	// startable is true once all that the pod mounts may exist.
+	startable bool
 }
 
-// A fate is what became of the request to create a dependent.
-type fate int
-
-const (
-	absent fate = iota
-	// made includes an object that may have been made, and is ours if so.
-	made
-	// found is a reusable object that was there before.
-	found
-)
+func (t *transaction) id() string { return t.Namespace + ":" + t.Pod.Name }
 
 func (t *transaction) Submit(ctx context.Context) (cluster.Driver, error) {
-	if t.apiErr != nil {
-		return nil, t.apiErr
+	defer t.hadoop.close()
+	if err := t.api.Login(ctx); err != nil {
+		return nil, err
 	}
-	t.files = storage.New(t.Host, t.side.conf, t.side.user)
-	defer t.side.user.Close()
-	defer t.files.Close()
-	t.fates = make([]fate, len(t.Dependents))
-	if err := t.run(ctx); err != nil {
-		return nil, t.undo(ctx, advise(err))
+	d, err := t.run(ctx)
+	if err == nil {
+		return d, nil
 	}
-	t.adoptFound(ctx)
-	return &driver{client: t.client, appName: t.AppName, first: t.pod, submitted: true}, nil
+	err = t.undo(ctx, advise(err))
+	// Java also trusts the authorities in its own store. Nothing has reached the server.
+	if kubeapi.Of(err).Untrusted() && t.Host.Home != "" && !errors.Is(err, cluster.ErrOutcomeUnknown) {
+		return nil, diag.Refuse("the API server's certificate is not trusted (%v); %s", kubeapi.Of(err).Unwrap(), authorityHint)
+	}
+	return nil, err
 }
 
-// run creates the pod only when all that it needs is there, where stock creates
-// it first. So no pod waits for a ConfigMap, even if this process is killed.
-func (t *transaction) run(ctx context.Context) error {
+func (t *transaction) run(ctx context.Context) (*driver, error) {
 	if err := t.upload(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	if err := t.each(absent, func(i int) error { return t.create(ctx, i) }); err != nil {
-		return err
-	}
-	if err := t.createPod(ctx); err != nil {
-		return err
-	}
-	return t.each(made, func(i int) error { return t.handTo(ctx, i, t.pod.Metadata.UID) })
-}
-
-// each calls do, in parallel, for the dependents that have had a fate. It lets
-// all calls end, since one that is cut short leaves its object in doubt.
-func (t *transaction) each(which fate, do func(i int) error) error {
-	var group errgroup.Group
-	for i := range t.Dependents {
-		if t.fates[i] == which {
-			group.Go(func() error { return do(i) })
+	for _, object := range t.Prerequisites {
+		state, err := t.create(ctx, object)
+		if t.prerequisites = append(t.prerequisites, state); err != nil {
+			return nil, err
 		}
 	}
-	return group.Wait()
+	if err := t.createPod(ctx); err != nil {
+		return nil, err
+	}
+	// The name comes before the ConfigMap, so not even SIGKILL leaves a driver that nobody was told of.
+	d := newDriver(t.client, t.pod, t.AppName)
+	d.introduce()
+	taken, err := t.createDependents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.adopt(ctx, taken)
+	return d, nil
 }
 
-func (t *transaction) create(ctx context.Context, i int) error {
-	object := t.Dependents[i]
-	err := t.api.Create(ctx, refTo(object), object.Fields, nil)
-	failure := kubeapi.Of(err)
-	exists := failure.Reason == kubeapi.AlreadyExists
-	// After a lost reply, a name with our unique id can only be our own doing.
-	if err == nil || failure.Doubt && (!object.Reusable || t.labelledOurs(ctx, object)) {
-		t.fates[i] = made
-	} else if exists && object.Reusable {
-		t.fates[i] = found
-	}
-	if exists && t.fates[i] != absent {
-		return nil
-	}
-	return err
-}
+// A createState is what became of the request to create an object.
+type createState int
 
-// labelledOurs may have to read the object with an empty patch, since stock
-// needs no right to get it.
-func (t *transaction) labelledOurs(ctx context.Context, object manifest.Object) bool {
-	var stored struct{ Metadata metadata }
-	ctx = context.WithoutCancel(ctx)
-	err := t.api.Get(ctx, refTo(object), &stored)
-	if kubeapi.Of(err).Code == http.StatusForbidden {
-		err = t.api.Patch(ctx, refTo(object), struct{}{}, &stored)
+const (
+	absent createState = iota
+	// possible means that there was no clear answer.
+	possible
+	created
+	// preexisting is a reusable object that was there before.
+	preexisting
+)
+
+// create takes an object that has our unique name for the work of an earlier try.
+func (t *transaction) create(ctx context.Context, object manifest.Object) (createState, error) {
+	unsettled, err := t.api.Create(ctx, refTo(object), object.Fields, nil)
+	switch exists := kubeapi.Of(err).Reason == kubeapi.AlreadyExists; {
+	case exists && object.Reusable:
+		return preexisting, nil
+	case exists, err == nil:
+		return created, nil
+	case unsettled:
+		return possible, err
+	default:
+		return absent, err
 	}
-	return err == nil && stored.Metadata.Labels[manifest.AppIDLabel] == t.AppID
 }
 
 // createPod is safe to retry, since the name admits one pod. If a reply is
 // lost, the application's id tells whether that pod is ours.
 func (t *transaction) createPod(ctx context.Context) error {
-	var stored pod
-	err := t.api.Create(ctx, refTo(t.Pod), t.Pod.Fields, &stored)
-	if kubeapi.Of(err).Doubt {
-		stored = pod{}
-		switch lookup := t.api.Get(context.WithoutCancel(ctx), refTo(t.Pod), &stored); {
-		case lookup == nil && stored.Metadata.Labels[manifest.AppIDLabel] == t.AppID:
-			err = nil
-		case lookup != nil && !notFound(lookup):
-			return t.unknown(lookup)
+	stored := new(pod)
+	unsettled, err := t.api.Create(ctx, refTo(t.Pod), t.Pod.Fields, stored)
+	if t.unsettled = unsettled; err == nil {
+		t.pod = stored
+		return nil
+	}
+	taken := kubeapi.Of(err).Reason == kubeapi.AlreadyExists
+	if !taken && !unsettled {
+		return err
+	}
+	ctx, cancel := cleanupContext(ctx)
+	defer cancel()
+	holder := new(pod)
+	switch lookup := t.api.Get(ctx, refTo(t.Pod), holder); {
+	case lookup == nil && holder.Metadata.Labels[manifest.AppIDLabel] == t.AppID:
+		t.pod = holder
+		return nil
+	case lookup == nil:
+		t.unsettled = false // While another pod has the name, ours cannot arrive.
+		return diag.Hint(err, "%s", nameTakenHint(holder))
+	case taken && !unsettled:
+		return diag.Hint(err, "a driver keeps its name until it is deleted; --status %s shows whether that one has ended", t.id())
+	default:
+		return err
+	}
+}
+
+func nameTakenHint(holder *pod) string {
+	status := holder.status()
+	switch {
+	case holder.Metadata.DeletionTimestamp != "":
+		return "the pod of that name is being deleted; submit again when it has gone"
+	case status.Phase.Final():
+		return fmt.Sprintf("the pod of that name has ended as %s, and keeps the name until it is deleted, which --kill %s does", status.State, status.ID)
+	default:
+		return fmt.Sprintf("the pod of that name is still %s; follow it with --status %s --wait, or choose another spark.kubernetes.driver.pod.name", status.State, status.ID)
+	}
+}
+
+// createDependents returns those that were there before. It lets every request
+// end, since one that is cut short leaves its object in doubt.
+func (t *transaction) createDependents(ctx context.Context) (taken []manifest.Object, err error) {
+	states, failures := make([]createState, len(t.Dependents)), make([]error, len(t.Dependents))
+	var requests sync.WaitGroup
+	for i, object := range t.Dependents {
+		requests.Go(func() { states[i], failures[i] = t.create(ctx, object.OwnedBy(t.Pod.Name, t.pod.Metadata.UID)) })
+	}
+	requests.Wait()
+	t.startable = true
+	for i, object := range t.Dependents {
+		if states[i] == preexisting {
+			taken = append(taken, object)
+		}
+		if states[i] == absent && object.Mounted() && !object.Reusable {
+			t.startable = false
+		}
+		if err == nil {
+			err = failures[i]
 		}
 	}
-	if err == nil {
-		t.pod = &stored
+	return taken, err
+}
+
+// adopt makes the pod the owner of its prerequisites, and of claims that were
+// there before, to which it also applies the manifest, as stock does. That comes
+// last and is never undone: deleting the pod would then delete somebody's data.
+// The driver may be running by now, so a failure is only a warning.
+func (t *transaction) adopt(ctx context.Context, claims []manifest.Object) {
+	for _, object := range t.Prerequisites {
+		claims = append(claims, manifest.Object{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name})
 	}
-	return err
-}
-
-func (t *transaction) unknown(cause error) error {
-	id := t.Namespace + ":" + t.Pod.Name
-	return diag.Hint(fmt.Errorf("%w: %s may be running: %w", cluster.ErrOutcomeUnknown, id, cause),
-		"look with --status %s before you submit again", id)
-}
-
-// handTo makes the pod with that uid the owner, which takes the object with it.
-func (t *transaction) handTo(ctx context.Context, i int, uid string) error {
-	owner := map[string]any{"apiVersion": manifest.Pod.APIVersion, "kind": manifest.Pod.Name, "name": t.Pod.Name, "uid": uid, "controller": true}
-	patch := map[string]any{"metadata": map[string]any{"ownerReferences": []any{owner}}}
-	return t.api.Patch(ctx, refTo(t.Dependents[i]), patch, nil)
-}
-
-// adoptFound does to a claim that was already there what stock does: it applies
-// the manifest, and hands it to the pod. That comes last and is never undone,
-// as deleting the pod would then delete somebody's data.
-func (t *transaction) adoptFound(ctx context.Context) {
-	err := t.each(found, func(i int) error {
-		object := t.Dependents[i]
-		if err := t.api.Patch(ctx, refTo(object), object.Fields, nil); err != nil {
-			return err
-		}
-		return t.handTo(ctx, i, t.pod.Metadata.UID)
-	})
-	if err != nil {
-		t.Log.Printf("warning: the driver uses a claim as it was: %v", err)
+	ctx, cancel := cleanupContext(ctx)
+	defer cancel()
+	var requests sync.WaitGroup
+	for _, object := range claims {
+		requests.Go(func() {
+			if err := t.api.Patch(ctx, refTo(object), object.OwnedBy(t.Pod.Name, t.pod.Metadata.UID).Fields, nil); err != nil {
+				t.Log.Printf("warning: %s %s stays as it was, and will outlive the driver: %v", object.Kind.Name, object.Name, err)
+			}
+		})
 	}
+	requests.Wait()
 }

@@ -3,62 +3,91 @@ package kubernetes
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
-	"github.com/google/uuid"
-
+	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
-// undoPatience bounds the cleaning up after a failure.
-const undoPatience = 30 * time.Second
+// cleanupGrace is how long each step of cleaning up may take after a signal or a timeout.
+const cleanupGrace = 10 * time.Second
+
+func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return clock.WithGrace(ctx, cleanupGrace)
+}
 
 // undo removes what the transaction has made, and returns the error to report.
-// While the pod may exist, everything that it needs stays.
+// While the pod may exist, everything that it needs stays. The dependents are
+// left to the garbage collector, since stock needs no right to delete them.
 func (t *transaction) undo(ctx context.Context, cause error) error {
-	if errors.Is(cause, cluster.ErrOutcomeUnknown) {
-		return cause
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoPatience)
+	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	if t.pod != nil {
-		if err := t.deletePod(ctx, t.pod, new(int64(0))); err != nil {
-			return t.unknown(errors.Join(cause, err))
+		if err := t.withdraw(ctx); err != nil {
+			return t.unknown("may be running", fmt.Errorf("%w It was not withdrawn: %w", cause, err))
 		}
 	}
-	_ = t.each(made, func(i int) error {
-		if err := t.discard(ctx, i); err != nil {
-			t.Log.Printf("warning: %s %s may be left behind: %v", t.Dependents[i].Kind.Name, t.Dependents[i].Name, err)
+	if t.unsettled {
+		return t.unknown("may exist, or may yet appear", cause)
+	}
+	for i, state := range t.prerequisites {
+		if state == absent {
+			continue
 		}
-		return nil
-	})
+		// One that got no clear answer and is not there may still be on its way.
+		object := t.Prerequisites[i]
+		if err := t.api.Delete(ctx, refTo(object), kubeapi.Preconditions{}, nil); err != nil && (state == possible || !notFound(err)) {
+			t.Log.Printf("warning: %s %s may be left behind: %v", object.Kind.Name, object.Name, err)
+		}
+	}
 	for _, folder := range t.folders {
-		if _, err := t.files.RemoveAll(ctx, folder); err != nil {
+		if _, err := t.hadoop.files.RemoveAll(ctx, folder); err != nil {
 			t.Log.Printf("warning: %s may be left behind: %v", folder, err)
 		}
 	}
 	return cause
 }
 
-// discard deletes a dependent. Stock needs no right to do that, so without one
-// the object gets an owner that does not exist, and the garbage collector takes it.
-func (t *transaction) discard(ctx context.Context, i int) error {
-	err := t.api.Delete(ctx, refTo(t.Dependents[i]), "", nil)
-	if kubeapi.Of(err).Code == http.StatusForbidden {
-		err = t.handTo(ctx, i, uuid.NewString())
+func (t *transaction) unknown(state string, cause error) error {
+	return diag.Hint(fmt.Errorf("%w: %s %s: %w", cluster.ErrOutcomeUnknown, t.id(), state, cause),
+		"look with --status %s before you submit again; --kill removes it", t.id())
+}
+
+// withdraw deletes the pod, unless its driver may have started. A pod that
+// lacks something it mounts cannot have. Any other is deleted only in the very
+// state in which it was seen waiting.
+func (t *transaction) withdraw(ctx context.Context) error {
+	const tries = 5
+	if !t.startable {
+		return t.deletePod(ctx, t.pod, new(int64(0)))
 	}
-	if kubeapi.Of(err).Code == http.StatusNotFound {
-		return nil
+	seen := t.pod
+	for range tries {
+		if seen.status().Phase != cluster.Pending {
+			return errors.New("the driver has started")
+		}
+		unchanged := kubeapi.Preconditions{UID: seen.Metadata.UID, ResourceVersion: seen.Metadata.ResourceVersion}
+		err := t.api.Delete(ctx, seen.ref(), unchanged, new(int64(0)))
+		if notFound(err) {
+			return nil
+		} else if kubeapi.Of(err).Code != http.StatusConflict {
+			return err
+		}
+		if seen, err = t.refresh(ctx, seen); err != nil || seen.deleted {
+			return err
+		}
 	}
-	return err
+	return errors.New("the pod keeps changing")
 }
 
 // deletePod spares a newer pod of the same name. It is no error if the pod has gone.
 func (c *client) deletePod(ctx context.Context, p *pod, grace *int64) error {
-	err := c.api.Delete(ctx, p.ref(), p.Metadata.UID, grace)
-	if code := kubeapi.Of(err).Code; code == http.StatusNotFound || code == http.StatusConflict {
+	err := c.api.Delete(ctx, p.ref(), kubeapi.Preconditions{UID: p.Metadata.UID}, grace)
+	if notFound(err) || kubeapi.Of(err).Code == http.StatusConflict {
 		return nil
 	}
 	return err

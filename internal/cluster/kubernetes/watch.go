@@ -8,15 +8,16 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
 )
 
 const (
 	// The pause between two watches doubles from the first to the last.
 	firstPause, lastPause = 100 * time.Millisecond, 5 * time.Second
-	// refusalPatience is how long credentials that have worked may be refused.
+	// refusalTimeout is how long credentials that have worked may be refused.
 	// A server that has just started refuses until it has read its roles.
-	refusalPatience = 2 * time.Minute
+	refusalTimeout = 2 * time.Minute
 )
 
 // A watcher delivers each new state of one pod until the pod ends. It outlasts
@@ -53,26 +54,25 @@ func (w *watcher) run() {
 		if time.Since(began) > lastPause && w.reached.After(began) {
 			pause, warned = firstPause, false
 		}
-		var fatal chan<- error
 		refused := failure.Code == http.StatusUnauthorized || failure.Code == http.StatusForbidden
 		switch {
 		case w.stopped() || w.last.ended():
 			return
-		case refused && time.Since(w.reached) > refusalPatience:
-			fatal = w.failure
+		case refused && time.Since(w.reached) > refusalTimeout:
+			select {
+			case w.failure <- err:
+			case <-w.ctx.Done():
+			}
+			return
 		case !errors.Is(err, io.EOF) && !warned:
 			warned = true
 			w.Log.Printf("warning: lost the watch on %s, and will keep trying: %v", w.last.id(), err)
 		}
 		if !refused && !w.reached.IsZero() {
-			w.reached = time.Now() // An outage does not use up the patience.
+			w.reached = time.Now() // An outage does not count towards refusalTimeout.
 		}
-		select {
-		case fatal <- err:
+		if clock.Sleep(w.ctx, max(pause, min(failure.RetryAfter, time.Minute))) != nil {
 			return
-		case <-w.ctx.Done():
-			return
-		case <-time.After(max(pause, min(failure.RetryAfter, time.Minute))):
 		}
 	}
 }
@@ -84,8 +84,8 @@ func (w *watcher) round() error {
 	if watchErr == nil {
 		defer watch.Close()
 	}
-	current := new(pod)
-	if err := w.api.Get(w.ctx, w.last.ref(), current); err != nil && !notFound(err) {
+	current, err := w.refresh(w.ctx, w.last)
+	if err != nil {
 		return err
 	}
 	w.reached = time.Now()
@@ -93,22 +93,15 @@ func (w *watcher) round() error {
 	for watchErr == nil && !w.last.ended() {
 		current = new(pod)
 		if current.deleted, watchErr = watch.Next(current); watchErr == nil {
-			w.deliver(current)
+			w.deliver(w.last.succeededBy(current))
 		}
 	}
 	return watchErr
 }
 
-// notFound takes only the API server's word: a proxy's 404 says nothing of the pod.
-func notFound(err error) bool { return kubeapi.Of(err).Reason == "NotFound" }
-
-// deliver drops what is no news, and takes another pod or none for a deletion.
+// deliver drops what is no news.
 func (w *watcher) deliver(p *pod) {
-	if p.Metadata.UID != w.last.Metadata.UID {
-		gone := *w.last
-		gone.deleted = true
-		p = &gone
-	} else if !p.deleted && !newer(p, w.last) {
+	if !p.deleted && !newer(p, w.last) {
 		return
 	}
 	select {

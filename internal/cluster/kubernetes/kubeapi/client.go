@@ -1,25 +1,21 @@
 // Package kubeapi makes the few calls to a Kubernetes API server that a
-// submission needs. client-go supplies the credentials and the transport; the
-// requests are made here, to know of each failure whether it may have had effect.
+// submission needs, and tells of each failure whether it may have had effect.
+//
+// It does not use client-go, which refuses kubeconfigs that stock takes, never
+// reads one again, quotes tokens in its errors, and runs credential plugins in
+// the process's environment with no way to stop them.
 package kubeapi
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"net"
-	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
-	"golang.org/x/net/http/httpproxy"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/client-go/rest"
-
-	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
-	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 )
 
 // A Client is safe for concurrent use.
@@ -27,57 +23,99 @@ type Client struct {
 	// Namespace is the one that the credentials name, if they name one.
 	Namespace string
 
-	server    string
-	transport http.RoundTripper
-	timeout   time.Duration
-	log       *sparklog.Logger
-	// The first request closes connected once it has a connection to share.
-	dialing   atomic.Bool
-	connected chan struct{}
+	target               cluster.Target
+	server               *url.URL
+	timeout, dialTimeout time.Duration
+	// retries is negative for no limit. The pause doubles with each.
+	retries    int
+	firstPause time.Duration
+
+	// loggingIn is a lock on the next three, which a context can stop waiting for.
+	loggingIn   chan struct{}
+	profile     profile
+	credentials *credentials
+	// pipes has what was read from files that cannot be read twice.
+	pipes map[string]string
+
+	mu   sync.Mutex
+	link *link
 }
 
-// New reads the credentials for a k8s:// master. It returns a *diag.NeedsJVM
-// for those that only stock's client can use.
-func New(host *env.Host, master string, settings map[string]string, log *sparklog.Logger) (*Client, error) {
-	conf := sparkconf.New(settings, host.Vars)
-	config, namespace, err := credentials(host, conf)
-	if err != nil {
+// New reads the kubeconfig for a k8s:// master. It returns a *diag.NeedsJVM
+// for options that only stock's client can honour.
+func New(target cluster.Target) (*Client, error) {
+	c := &Client{target: target, loggingIn: make(chan struct{}, 1), pipes: map[string]string{}}
+	if err := c.checkOptions(); err != nil {
 		return nil, err
 	}
-	server := strings.TrimPrefix(master, "k8s://")
-	if !strings.Contains(server, "://") {
-		server = "https://" + server
+	var err error
+	if c.server, err = serverURL(target.Master); err != nil {
+		return nil, err
 	}
+	conf := target.Settings()
 	millis := func(key string) time.Duration {
 		// Stock takes 0 for no limit; an hour keeps one.
 		return cmp.Or(time.Duration(max(conf.Int(key, 10_000), 0))*time.Millisecond, time.Hour)
 	}
-	c := &Client{Namespace: namespace, server: strings.TrimRight(server, "/"), log: log, connected: make(chan struct{})}
 	c.timeout = millis("spark.kubernetes.submission.requestTimeout")
-	config.Dial = (&net.Dialer{Timeout: millis("spark.kubernetes.submission.connectionTimeout"), KeepAlive: 30 * time.Second}).DialContext
+	c.dialTimeout = millis("spark.kubernetes.submission.connectionTimeout")
 	if err := conf.Err(); err != nil {
 		return nil, err
 	}
-	config.Host, config.UserAgent = c.server, "firesteel"
-	config.DisableCompression = true
-	if config.Proxy == nil {
-		config.Proxy = proxyFrom(host.Vars)
+	c.retries = c.intOption(retryLimitOption, 3)
+	c.firstPause = time.Duration(c.intOption(retryPauseOption, 100)) * time.Millisecond
+	// This reads only regular files, so it does not block.
+	if c.profile, err = c.readProfile(context.Background()); err != nil {
+		return nil, err
 	}
-	if c.transport, err = rest.TransportFor(config); err != nil {
-		return nil, fmt.Errorf("credentials for %s: %w", c.server, err)
-	}
+	c.Namespace = c.profile.namespace
 	return c, nil
 }
 
-func proxyFrom(vars env.Vars) func(*http.Request) (*url.URL, error) {
-	either := func(name string) string { return cmp.Or(vars[name], vars[strings.ToLower(name)]) }
-	choose := (&httpproxy.Config{
-		HTTPProxy:  cmp.Or(either("HTTP_PROXY"), either("ALL_PROXY")),
-		HTTPSProxy: cmp.Or(either("HTTPS_PROXY"), either("ALL_PROXY")),
-		NoProxy:    either("NO_PROXY"),
-	}).ProxyFunc()
-	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
+func serverURL(master string) (*url.URL, error) {
+	text := strings.TrimRight(strings.TrimPrefix(master, "k8s://"), "/")
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	server, err := url.Parse(text)
+	if err != nil || server.Hostname() == "" || server.Scheme != "https" && server.Scheme != "http" {
+		return nil, fmt.Errorf("the master %s is not of the form k8s://https://HOST:PORT", master)
+	}
+	server.User = nil // Stock sends no password from here, and errors quote the URL.
+	return server, nil
 }
 
-// Close drops the connections that are not in use.
-func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.transport) }
+// Reconnect makes the next request open a new connection. Those in flight go on.
+func (c *Client) Reconnect() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link != nil {
+		c.link.retire()
+	}
+}
+
+// Close closes the connections, unless other clients share them.
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link != nil {
+		c.link.release()
+		c.link = nil
+	}
+}
+
+// acquire returns a link for one request, which must release it. The client
+// holds on to it too, to keep the connection open for the next.
+func (c *Client) acquire(creds *credentials) *link {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	current := acquireLink(creds.endpoint, creds.tls)
+	if current != c.link {
+		if c.link != nil {
+			c.link.release()
+		}
+		c.link = current
+		current.retain()
+	}
+	return current
+}

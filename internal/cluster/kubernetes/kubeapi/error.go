@@ -12,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 )
 
 // An Error is a call that failed.
@@ -22,24 +20,23 @@ type Error struct {
 	Code int
 	// Reason is the server's word for it, such as AlreadyExists.
 	Reason string
-	// Doubt is true if one of the attempts may have had its effect.
-	Doubt bool
 	// RetryAfter is the pause that the server has asked for.
 	RetryAfter time.Duration
 
 	method, url, message string
 	cause                error
+	mayHaveApplied       bool
 }
 
 // AlreadyExists is the Reason when a name is taken.
 const AlreadyExists = "AlreadyExists"
 
-// Of returns the *Error in err, or else the zero Error.
-func Of(err error) Error {
+// Of returns the *Error in err, or else an empty one.
+func Of(err error) *Error {
 	if failure, ok := errors.AsType[*Error](err); ok {
-		return *failure
+		return failure
 	}
-	return Error{}
+	return &Error{}
 }
 
 func (e *Error) read(response *http.Response) {
@@ -51,7 +48,8 @@ func (e *Error) read(response *http.Response) {
 	}
 	e.Code, e.Reason = response.StatusCode, status.Reason
 	e.message = cmp.Or(status.Message, http.StatusText(e.Code))
-	e.Doubt = e.Code >= http.StatusInternalServerError
+	// A webhook that is down gives a 500, before anything is stored.
+	e.mayHaveApplied = e.Code >= http.StatusInternalServerError && !strings.Contains(e.message, "failed calling webhook")
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 	e.RetryAfter = time.Duration(seconds) * time.Second
 }
@@ -59,7 +57,7 @@ func (e *Error) read(response *http.Response) {
 // Error has the form of stock's. The Spark operator takes "code=409" to mean
 // that the driver exists, so no other conflict may say it.
 func (e *Error) Error() string {
-	head := fmt.Sprintf("Failure executing: %s at: %s.", e.method, redact.URLs(e.url))
+	head := fmt.Sprintf("Failure executing: %s at: %s.", e.method, e.url)
 	switch {
 	case e.Code == 0:
 		return fmt.Sprintf("%s Cause: %v", head, e.cause)
@@ -78,13 +76,13 @@ func (e *Error) Untrusted() bool {
 	return ok
 }
 
-// passing reports whether the same request may succeed later.
-func (e *Error) passing() bool {
+// retryable reports whether the same request may succeed later.
+func (e *Error) retryable() bool {
 	switch e.Code {
 	case 0:
-		// Not so after a bad certificate, or a credential plugin that failed.
+		// Not so after a bad certificate.
 		_, network := errors.AsType[net.Error](e.cause)
-		return e.Doubt || network || errors.Is(e.cause, io.EOF)
+		return e.mayHaveApplied || network || errors.Is(e.cause, io.EOF)
 	case http.StatusConflict:
 		// Creations conflict when they race for a ResourceQuota.
 		return e.Reason != AlreadyExists && e.method == http.MethodPost

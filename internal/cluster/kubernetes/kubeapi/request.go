@@ -4,22 +4,22 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"github.com/firesteel-spark/firesteel/internal/clock"
 )
 
 const (
-	// retries and firstPause are stock's.
-	retries    = 3
-	firstPause = 100 * time.Millisecond
+	// maxDoublings bounds the growth of the pause between tries, as in stock.
+	maxDoublings = 5
 	// maxPause bounds what a server can ask for with Retry-After.
 	maxPause = 30 * time.Second
 	// writeGrace is how long a write may go on after its context has ended, so
@@ -29,47 +29,49 @@ const (
 	maxReply = 256 << 20
 )
 
-// call sends a request until it has an answer that is not a passing fault.
-func (c *Client) call(ctx context.Context, method, path string, body, result any) (err error) {
-	var content []byte
+type request struct {
+	method, path string
+	body         []byte
+	// stream lets the reply last for as long as it likes, once it has begun.
+	stream bool
+}
+
+// call sends a request until it has an answer that is not a passing fault. It
+// also reports whether a try that failed may have had, or may yet have, effect.
+func (c *Client) call(ctx context.Context, method, path string, body, result any) (unsettled bool, err error) {
+	r := request{method: method, path: path}
 	if body != nil {
-		if content, err = json.Marshal(body); err != nil {
-			return err
+		if r.body, err = json.Marshal(body); err != nil {
+			return false, err
 		}
+	}
+	if err := c.Login(ctx); err != nil {
+		return false, err
 	}
 	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		return false, context.Cause(ctx)
 	}
-	attemptCtx := ctx
+	tryCtx := ctx
 	if method != http.MethodGet {
 		var cancel context.CancelFunc
-		attemptCtx, cancel = context.WithCancel(context.WithoutCancel(ctx))
+		tryCtx, cancel = clock.WithGrace(ctx, writeGrace)
 		defer cancel()
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(writeGrace, cancel) })()
 	}
-	doubt := false
-	for attempt := 0; ; attempt++ {
-		failure := c.attempt(attemptCtx, method, path, content, result)
+	for try := 0; ; try++ {
+		failure := c.try(tryCtx, r, result)
 		if failure == nil {
-			return nil
+			return unsettled, nil
 		}
-		doubt = doubt || failure.Doubt
-		failure.Doubt = doubt
-		if attempt == retries || !failure.passing() {
-			return failure
-		}
-		select {
-		case <-ctx.Done():
-			return failure
-		case <-time.After(max(firstPause<<attempt, min(failure.RetryAfter, maxPause))):
+		unsettled = unsettled || failure.mayHaveApplied
+		pause := max(c.firstPause<<min(try, maxDoublings), min(failure.RetryAfter, maxPause))
+		if try == c.retries || !failure.retryable() || clock.Sleep(ctx, pause) != nil {
+			return unsettled, failure
 		}
 	}
 }
 
-func (c *Client) attempt(ctx context.Context, method, path string, content []byte, result any) *Error {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	body, failure := c.send(ctx, method, path, content)
+func (c *Client) try(ctx context.Context, r request, result any) *Error {
+	body, failure := c.authenticated(ctx, r)
 	if failure != nil {
 		return failure
 	}
@@ -79,105 +81,119 @@ func (c *Client) attempt(ctx context.Context, method, path string, content []byt
 		err = json.Unmarshal(reply, result)
 	}
 	if err != nil {
-		return &Error{method: method, url: c.server + path, cause: err, Doubt: true}
+		c.Reconnect()
+		return &Error{method: r.method, url: c.url(r), cause: err, mayHaveApplied: true}
 	}
 	return nil
 }
 
-// open starts a long reply, which has the usual time to begin, and life to end.
-func (c *Client) open(ctx context.Context, path string, life time.Duration) (io.ReadCloser, error) {
-	ctx, cancel := context.WithTimeout(ctx, life)
-	defer time.AfterFunc(c.timeout, cancel).Stop()
-	body, failure := c.send(ctx, http.MethodGet, path, nil)
+// open starts a long reply, which has the usual time to begin.
+func (c *Client) open(ctx context.Context, path string) (io.ReadCloser, error) {
+	body, failure := c.authenticated(ctx, request{method: http.MethodGet, path: path, stream: true})
 	if failure != nil {
-		cancel()
 		return nil, failure
 	}
-	return stream{body, cancel}, nil
+	return body, nil
 }
 
-type stream struct {
-	io.ReadCloser
-	cancel context.CancelFunc
-}
+func (c *Client) url(r request) string { return c.server.String() + r.path }
 
-func (s stream) Close() error {
-	defer s.cancel()
-	return s.ReadCloser.Close()
+// authenticated sends a request, and after a 401 once more if there are new credentials.
+func (c *Client) authenticated(ctx context.Context, r request) (io.ReadCloser, *Error) {
+	creds, err := c.login(ctx, nil)
+	if err != nil {
+		return nil, &Error{method: r.method, url: c.url(r), cause: err}
+	}
+	body, failure := c.send(ctx, creds, r)
+	if failure == nil || failure.Code != http.StatusUnauthorized {
+		return body, failure
+	}
+	renewed, err := c.login(ctx, creds)
+	if err != nil || renewed.authorization == creds.authorization && renewed.endpoint == creds.endpoint {
+		return nil, failure
+	}
+	return c.send(ctx, renewed, r)
 }
 
 // send makes one request and returns the body of a reply that is a success.
-func (c *Client) send(ctx context.Context, method, path string, content []byte) (io.ReadCloser, *Error) {
-	failure := &Error{method: method, url: c.server + path}
-	ready := c.takeTurn(ctx)
+func (c *Client) send(ctx context.Context, creds *credentials, r request) (io.ReadCloser, *Error) {
+	link := c.acquire(creds)
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(c.timeout, func() { cancel(fmt.Errorf("no answer within %v: %w", c.timeout, context.DeadlineExceeded)) })
+	done := sync.OnceFunc(func() {
+		timer.Stop()
+		cancel(nil)
+		link.release()
+	})
+	failure := &Error{method: r.method, url: c.url(r)}
+	response, sent, err := c.roundTrip(ctx, link, creds, r) //nolint:bodyclose // Closing the reply does.
+	if err != nil {
+		link.retire()
+		done()
+		failure.cause, failure.mayHaveApplied = err, sent
+		return nil, failure
+	}
+	body := reply{response.Body, done}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer body.Close()
+		failure.read(response)
+		return nil, failure
+	}
+	if r.stream {
+		timer.Stop()
+	}
+	if r.method == http.MethodPost {
+		c.printWarnings(response.Header)
+	}
+	return body, nil
+}
+
+// roundTrip also reports whether any of the request may have left this machine.
+func (c *Client) roundTrip(ctx context.Context, link *link, creds *credentials, r request) (*http.Response, bool, error) {
+	ready := link.takeTurn(ctx)
 	defer ready()
 	var sent atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) {
 		sent.Store(true)
 		ready()
 	}})
-	request, err := http.NewRequestWithContext(ctx, method, failure.url, bytes.NewReader(content))
+	request, err := http.NewRequestWithContext(ctx, r.method, c.url(r), bytes.NewReader(r.body))
 	if err != nil {
-		failure.cause = err
-		return nil, failure
+		return nil, false, err
 	}
+	request.Header.Set("User-Agent", "firesteel")
 	request.Header.Set("Accept", "application/json, */*")
-	if method == http.MethodPatch {
+	if creds.authorization != "" {
+		request.Header.Set("Authorization", creds.authorization)
+	}
+	if r.method == http.MethodPatch {
 		request.Header.Set("Content-Type", "application/merge-patch+json")
-	} else if content != nil {
+	} else if r.body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response, err := c.roundTrip(request)
-	if err != nil {
-		failure.cause, failure.Doubt = err, sent.Load()
-		return nil, failure
+	response, err := link.transport.RoundTrip(request)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
 	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		defer response.Body.Close()
-		failure.read(response)
-		return nil, failure
-	}
-	warnings, _ := utilnet.ParseWarningHeaders(response.Header["Warning"])
-	for _, warning := range warnings {
-		if method == http.MethodPost {
-			c.log.Printf("warning: the API server says: %s", warning.Text)
-		}
-	}
-	return response.Body, nil
+	return response, sent.Load(), err
 }
 
-// takeTurn holds requests back until the first has a connection, which HTTP/2
-// lets them share. Otherwise each would pay for a TLS handshake of its own.
-func (c *Client) takeTurn(ctx context.Context) (ready func()) {
-	if c.dialing.CompareAndSwap(false, true) {
-		return sync.OnceFunc(func() { close(c.connected) })
+// printWarnings takes headers of the form: 299 - "text".
+func (c *Client) printWarnings(header http.Header) {
+	for _, warning := range header["Warning"] {
+		if text, err := strconv.Unquote(strings.TrimPrefix(warning, "299 - ")); err == nil {
+			c.target.Log.Printf("warning: the API server says: %s", text)
+		}
 	}
-	select {
-	case <-c.connected:
-	case <-ctx.Done():
-	}
-	return func() {}
 }
 
-// roundTrip gives up with the request's context, which client-go does not do
-// while a credential plugin hangs.
-func (c *Client) roundTrip(request *http.Request) (response *http.Response, err error) {
-	type reply struct {
-		response *http.Response
-		err      error
-	}
-	replies := make(chan reply, 1)
-	go func() {
-		response, err := c.transport.RoundTrip(request) //nolint:bodyclose // The caller does, or the end of the context.
-		replies <- reply{response, err}
-	}()
-	select {
-	case r := <-replies:
-		return r.response, r.err
-	case <-request.Context().Done():
-		if err = request.Context().Err(); errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("no answer within %v: %w", c.timeout, err)
-		}
-		return nil, err
-	}
+// A reply is a body that frees its request's resources when it is closed.
+type reply struct {
+	io.ReadCloser
+	done func()
+}
+
+func (r reply) Close() error {
+	defer r.done()
+	return r.ReadCloser.Close()
 }

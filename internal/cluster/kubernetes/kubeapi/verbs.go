@@ -40,10 +40,9 @@ func (r Ref) item() (string, error) {
 
 // Create makes an object. Here and below, a result that is not nil receives the
 // reply, passing faults are retried, and an error from the server is an *Error.
-func (c *Client) Create(ctx context.Context, ref Ref, object, result any) error {
-	if _, err := ref.item(); err != nil {
-		return err
-	}
+// unsettled is true if a try got no clear answer, whatever became of later ones:
+// it may have made the object, or may still be on its way.
+func (c *Client) Create(ctx context.Context, ref Ref, object, result any) (unsettled bool, err error) {
 	return c.call(ctx, http.MethodPost, ref.collection(), object, result)
 }
 
@@ -57,14 +56,22 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch, result any) error {
 	return c.callOn(ctx, http.MethodPatch, ref, patch, result)
 }
 
-// Delete removes an object, but if uid is not empty only the one that has it.
-// A nil grace period, in seconds, is the object's own.
-func (c *Client) Delete(ctx context.Context, ref Ref, uid string, grace *int64) error {
-	options := map[string]any{"propagationPolicy": "Background", "gracePeriodSeconds": grace}
-	if uid != "" {
-		options["preconditions"] = map[string]string{"uid": uid}
-	}
+// Preconditions limit a deletion to one object of a name, or to one state of it.
+type Preconditions struct {
+	UID             string `json:"uid,omitempty"`
+	ResourceVersion string `json:"resourceVersion,omitempty"`
+}
+
+// Delete removes an object. A nil grace period, in seconds, is the object's own.
+func (c *Client) Delete(ctx context.Context, ref Ref, only Preconditions, grace *int64) error {
+	options := map[string]any{"propagationPolicy": "Background", "gracePeriodSeconds": grace, "preconditions": only}
 	return c.callOn(ctx, http.MethodDelete, ref, options, nil)
+}
+
+// GetNamespace reads a namespace, which is itself in none.
+func (c *Client) GetNamespace(ctx context.Context, name string) error {
+	_, err := c.call(ctx, http.MethodGet, "/api/v1/namespaces/"+url.PathEscape(name), nil, nil)
+	return err
 }
 
 func (c *Client) callOn(ctx context.Context, method string, ref Ref, body, result any) error {
@@ -72,7 +79,8 @@ func (c *Client) callOn(ctx context.Context, method string, ref Ref, body, resul
 	if err != nil {
 		return err
 	}
-	return c.call(ctx, method, path, body, result)
+	_, err = c.call(ctx, method, path, body, result)
+	return err
 }
 
 // List reads the objects with a label, a page at a time.
@@ -83,7 +91,7 @@ func List[T any](ctx context.Context, c *Client, ref Ref, label string, each fun
 			Metadata struct{ Continue string }
 			Items    []*T
 		}
-		if err := c.call(ctx, http.MethodGet, ref.collection()+"?"+query.Encode(), nil, &page); err != nil {
+		if _, err := c.call(ctx, http.MethodGet, ref.collection()+"?"+query.Encode(), nil, &page); err != nil {
 			return err
 		}
 		for _, item := range page.Items {
@@ -96,9 +104,6 @@ func List[T any](ctx context.Context, c *Client, ref Ref, label string, each fun
 	}
 }
 
-// watchLife is how long the server is asked to keep a watch.
-const watchLife = 5 * time.Minute
-
 // A Watch is a stream of the changes to one object.
 type Watch struct {
 	io.Closer
@@ -106,13 +111,11 @@ type Watch struct {
 }
 
 // Watch starts with the object as it is now, so no version can be too old for it.
+// It lasts as long as the server allows, 30 to 60 minutes by default. The server
+// checks credentials only at the start, so a watch outlives a short-lived token.
 func (c *Client) Watch(ctx context.Context, ref Ref) (*Watch, error) {
-	query := url.Values{
-		"watch":          {"true"},
-		"fieldSelector":  {"metadata.name=" + ref.Name},
-		"timeoutSeconds": {strconv.Itoa(int(watchLife.Seconds()))},
-	}
-	body, err := c.open(ctx, ref.collection()+"?"+query.Encode(), watchLife+c.timeout)
+	query := url.Values{"watch": {"true"}, "fieldSelector": {"metadata.name=" + ref.Name}}
+	body, err := c.open(ctx, ref.collection()+"?"+query.Encode())
 	if err != nil {
 		return nil, err
 	}
@@ -135,19 +138,16 @@ func (w *Watch) Next(object any) (deleted bool, err error) {
 	return event.Type == "DELETED", json.Unmarshal(event.Object, object)
 }
 
-// logLife bounds one reading of a log.
-const logLife = 5 * time.Minute
-
-// Log reads a container's log, from a whole second on unless since is zero.
-// Each line starts with its time and a space.
-func (c *Client) Log(ctx context.Context, pod Ref, container string, since time.Time) (io.ReadCloser, error) {
+// Log reads a container's log, from a whole second on unless since is zero. Each
+// line starts with its time and a space. To follow is to stay until the container ends.
+func (c *Client) Log(ctx context.Context, pod Ref, container string, since time.Time, follow bool) (io.ReadCloser, error) {
 	path, err := pod.item()
 	if err != nil {
 		return nil, err
 	}
-	query := url.Values{"container": {container}, "timestamps": {"true"}}
+	query := url.Values{"container": {container}, "timestamps": {"true"}, "follow": {strconv.FormatBool(follow)}}
 	if !since.IsZero() {
 		query.Set("sinceTime", since.UTC().Format(time.RFC3339))
 	}
-	return c.open(ctx, path+"/log?"+query.Encode(), logLife)
+	return c.open(ctx, path+"/log?"+query.Encode())
 }

@@ -5,8 +5,7 @@ import (
 	"maps"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
@@ -36,7 +35,7 @@ func (b *builder) metadata() (err error) {
 
 func (b *builder) labels() (map[string]string, error) {
 	labels := map[string]string{
-		"spark-version": b.Host.Version,
+		"spark-version": b.Host.Build(),
 		AppIDLabel:      b.AppID,
 		AppNameLabel:    appNameLabel(b.AppName),
 		RoleLabel:       "driver",
@@ -63,7 +62,7 @@ func (b *builder) withAppID(values map[string]string) map[string]string {
 
 func (b *builder) placement() {
 	spec := &b.pod.Spec
-	spec.RestartPolicy = corev1.RestartPolicyNever
+	spec.RestartPolicy = "Never"
 	spec.NodeSelector = b.conf.Prefixed("spark.kubernetes.node.selector.")
 	maps.Copy(spec.NodeSelector, b.conf.Prefixed("spark.kubernetes.driver.node.selector."))
 	spec.SchedulerName, _ = b.first("spark.kubernetes.driver.scheduler.name", "spark.kubernetes.scheduler.name")
@@ -75,17 +74,17 @@ func (b *builder) image() error {
 		return diag.Hint(errors.New("Must specify the driver container image"), "set spark.kubernetes.container.image")
 	}
 	if b.has(release.PodImageVersion) {
-		image = strings.ReplaceAll(image, "{{SPARK_VERSION}}", b.Host.Version)
+		image = strings.ReplaceAll(image, "{{SPARK_VERSION}}", b.Host.Build())
 	}
 	policy, err := b.choice("spark.kubernetes.container.image.pullPolicy", "IfNotPresent", "Always", "Never")
-	b.container.Image, b.container.ImagePullPolicy = image, corev1.PullPolicy(policy)
+	b.container.Image, b.container.ImagePullPolicy = image, policy
 	for _, name := range b.conf.List("spark.kubernetes.container.image.pullSecrets") {
-		b.pod.Spec.ImagePullSecrets = append(b.pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
+		b.pod.Spec.ImagePullSecrets = append(b.pod.Spec.ImagePullSecrets, kubetypes.Reference{Name: name})
 	}
 	if b.has(release.PodNoEscalation) {
 		allowed := b.conf.Bool("spark.kubernetes.securityContext.allowPrivilegeEscalation", false)
 		allowed = b.conf.Bool("spark.kubernetes.driver.securityContext.allowPrivilegeEscalation", allowed)
-		b.container.SecurityContext = &corev1.SecurityContext{AllowPrivilegeEscalation: &allowed}
+		b.container.SecurityContext.AllowPrivilegeEscalation = &allowed
 	}
 	return err
 }

@@ -1,14 +1,15 @@
 package manifest
 
 import (
+	"context"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/launcher"
@@ -18,6 +19,8 @@ import (
 type builder struct {
 	Input
 	Submission
+	// ctx ends the reading of files. A builder lives only for the call of Build.
+	ctx  context.Context
 	conf *sparkconf.Reader
 	app  launcher.Application
 	// prefix starts the name of most objects, and is unique to the submission.
@@ -25,15 +28,16 @@ type builder struct {
 
 	template template
 	// pod and container are laid over the template at the end.
-	pod       corev1.Pod
-	container corev1.Container
+	pod       kubetypes.Pod
+	container kubetypes.Container
 	// properties are the settings that the driver starts with.
 	properties map[string]string
 }
 
-func newBuilder(in Input) *builder {
+func newBuilder(ctx context.Context, in Input) *builder {
 	b := &builder{
 		Input:      in,
+		ctx:        ctx,
 		conf:       sparkconf.New(in.Plan.Conf, in.Host.Vars),
 		app:        in.Plan.App,
 		properties: maps.Clone(in.Plan.Conf),
@@ -74,42 +78,54 @@ func (b *builder) choice(key string, allowed ...string) (string, error) {
 	return value, nil
 }
 
-func quantity(key, text string) (resource.Quantity, error) {
-	q, err := resource.ParseQuantity(sparkconf.Trim(text))
-	if err != nil {
-		return q, fmt.Errorf("%s: %q is not a Kubernetes quantity, such as 500m or 10Gi", key, text)
+// quantity checks a number with a unit or an exponent, and leaves it as text.
+func quantity(key, text string) (string, error) {
+	text = sparkconf.Trim(text)
+	number := strings.TrimRight(text, "numkKMGTPEi")
+	units := strings.Fields("n u m k M G T P E Ki Mi Gi Ti Pi Ei")
+	unit := text[len(number):]
+	_, err := strconv.ParseFloat(number, 64)
+	if err != nil || strings.Trim(number, "0123456789.+-eE") != "" || unit != "" && (!slices.Contains(units, unit) || strings.ContainsAny(number, "eE")) {
+		return "", fmt.Errorf("%s: %q is not a Kubernetes quantity, such as 500m or 10Gi", key, text)
 	}
-	return q, nil
+	return text, nil
 }
 
 func (b *builder) setenv(name, value string) {
-	b.container.Env = append(b.container.Env, corev1.EnvVar{Name: name, Value: value})
+	b.container.Env = append(b.container.Env, kubetypes.EnvVar{Name: name, Value: value})
 }
 
 // mount adds a volume to the pod and mounts it in the driver's container.
-func (b *builder) mount(at corev1.VolumeMount, source corev1.VolumeSource) {
-	b.pod.Spec.Volumes = append(b.pod.Spec.Volumes, corev1.Volume{Name: at.Name, VolumeSource: source})
+func (b *builder) mount(at kubetypes.VolumeMount, source kubetypes.VolumeSource) {
+	b.pod.Spec.Volumes = append(b.pod.Spec.Volumes, kubetypes.Volume{Name: at.Name, VolumeSource: source})
 	b.container.VolumeMounts = append(b.container.VolumeMounts, at)
+}
+
+// object gives fields their kind, name and namespace.
+func (b *builder) object(kind Kind, name string, fields map[string]any) Object {
+	fields["apiVersion"], fields["kind"] = kind.APIVersion, kind.Name
+	metadata := child(fields, "metadata")
+	metadata["name"], metadata["namespace"] = name, b.Namespace
+	// A template saved from a live object has one, and the server refuses it.
+	delete(metadata, "resourceVersion")
+	return Object{Kind: kind, Namespace: b.Namespace, Name: name, Fields: fields, Reusable: kind == Claim && !strings.Contains(name, b.prefix)}
 }
 
 // add adds a dependent, given as a pointer to a typed object.
 func (b *builder) add(kind Kind, name string, typed any) {
-	fields := fieldsOf(typed)
-	fields["apiVersion"], fields["kind"] = kind.APIVersion, kind.Name
-	metadata := child(fields, "metadata")
-	metadata["name"], metadata["namespace"] = name, b.Namespace
-	b.Dependents = append(b.Dependents, Object{
-		Kind: kind, Namespace: b.Namespace, Name: name, Fields: fields,
-		Reusable: kind == Claim && !strings.Contains(name, b.prefix),
-	})
+	b.Dependents = append(b.Dependents, b.object(kind, name, fieldsOf(typed)))
 }
 
 func (b *builder) addConfigMap(name string, data map[string]string) {
-	b.add(ConfigMap, name, &corev1.ConfigMap{Immutable: new(true), Data: data})
+	b.add(ConfigMap, name, &kubetypes.Data{Immutable: true, Data: data})
 }
 
 func (b *builder) addSecret(name string, data map[string][]byte) {
-	b.add(Secret, name, &corev1.Secret{Immutable: new(true), Data: data})
+	encoded := map[string]string{}
+	for key, value := range data {
+		encoded[key] = base64.StdEncoding.EncodeToString(value)
+	}
+	b.add(Secret, name, &kubetypes.Data{Immutable: true, Data: encoded})
 }
 
 // unmet words an error as Scala's require does.

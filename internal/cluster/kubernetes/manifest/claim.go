@@ -1,8 +1,7 @@
 package manifest
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -14,18 +13,16 @@ func (b *builder) claim(v volume, name string) error {
 		return nil
 	}
 	size, err := v.size()
-	if size == nil || err != nil {
+	if size == "" || err != nil {
 		return err
 	}
-	mode := corev1.ReadWriteOncePod
+	mode := "ReadWriteOncePod"
 	if b.conf.Bool("spark.kubernetes.legacy.useReadWriteOnceAccessMode", b.has(release.PodLegacyClaims)) {
-		mode = corev1.ReadWriteOnce
+		mode = "ReadWriteOnce"
 	}
-	claim := corev1.PersistentVolumeClaim{Spec: corev1.PersistentVolumeClaimSpec{
-		StorageClassName: &class,
-		AccessModes:      []corev1.PersistentVolumeAccessMode{mode},
-		Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: *size}},
-	}}
+	var claim kubetypes.Claim
+	claim.Spec.StorageClassName, claim.Spec.AccessModes = &class, []string{mode}
+	claim.Spec.Resources.Requests = map[string]string{"storage": size}
 	claim.Labels = map[string]string{}
 	if b.has(release.PodVolumeOptions) {
 		claim.Labels, claim.Annotations = b.conf.Prefixed(v.key("label.")), b.conf.Prefixed(v.key("annotation."))

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 )
 
 // credentials sets what the driver presents to the API server: a Secret made
@@ -48,6 +48,6 @@ func (b *builder) credentials() error {
 	}
 	name := b.prefix + "-kubernetes-credentials"
 	b.addSecret(name, data)
-	b.mount(corev1.VolumeMount{Name: "kubernetes-credentials", MountPath: dir}, secretVolume(name))
+	b.mount(kubetypes.VolumeMount{Name: "kubernetes-credentials", MountPath: dir}, secretVolume(name))
 	return nil
 }

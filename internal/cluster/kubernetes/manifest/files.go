@@ -1,40 +1,46 @@
 package manifest
 
 import (
+	"bytes"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"unicode/utf8"
 
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
-// maxData is the most that a ConfigMap or a Secret can hold.
-const maxData = 1 << 20
+// MaxData is the most that a ConfigMap or a Secret can hold.
+const MaxData = 1 << 20
 
 func (b *builder) readFile(path string) ([]byte, error) {
-	file, err := os.Open(b.Host.Abs(path))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxData+1))
-	if len(content) > maxData {
+	content, err := fileutil.ReadFile(b.ctx, b.Host.Abs(path))
+	if len(content) > MaxData {
 		return nil, fmt.Errorf("%s is larger than 1 MiB, the limit for a Kubernetes object", path)
 	}
 	return content, err
 }
 
-// readText reads a file for a ConfigMap. Where stock is not strict, bytes that
-// are not UTF-8 become U+FFFD when the object is encoded.
+// readText reads a file for a ConfigMap.
 func (b *builder) readText(path string) (string, error) {
 	content, err := b.readFile(path)
-	if err == nil && !utf8.Valid(content) && b.has(release.PodStrictText) {
-		err = fmt.Errorf("%s is not UTF-8 text, so a ConfigMap cannot hold it", path)
+	if err != nil {
+		return "", err
 	}
-	return string(content), err
+	return b.asText(path, content)
+}
+
+// asText turns bytes that are not UTF-8 into U+FFFD, where stock is not strict.
+func (b *builder) asText(name string, content []byte) (string, error) {
+	if utf8.Valid(content) {
+		return string(content), nil
+	}
+	if b.has(release.PodStrictText) {
+		return "", fmt.Errorf("%s is not UTF-8 text, so a ConfigMap cannot hold it", name)
+	}
+	return string(bytes.Runes(content)), nil
 }
 
 // filesIn lists the plain files of a folder by name, following links. As in

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	corev1 "k8s.io/api/core/v1"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 )
 
 // hadoopConf mounts a copy of HADOOP_CONF_DIR, or a ConfigMap that exists.
@@ -12,7 +12,7 @@ func (b *builder) hadoopConf() error {
 	const mountPath = "/opt/hadoop/conf"
 	dir, local := b.Host.Vars["HADOOP_CONF_DIR"]
 	name, existing := b.conf.Lookup("spark.kubernetes.hadoop.configMapName")
-	var items []corev1.KeyToPath
+	var items []kubetypes.KeyToPath
 	switch {
 	case local && existing:
 		return unmet("Do not specify both the `HADOOP_CONF_DIR` in your ENV and the ConfigMap")
@@ -24,14 +24,14 @@ func (b *builder) hadoopConf() error {
 				return fmt.Errorf("HADOOP_CONF_DIR: %w", err)
 			}
 			data[file.Name()] = text
-			items = append(items, corev1.KeyToPath{Key: file.Name(), Path: file.Name()})
+			items = append(items, kubetypes.KeyToPath{Key: file.Name(), Path: file.Name()})
 		}
 		name = b.prefix + "-hadoop-config"
 		b.addConfigMap(name, data)
 	case !existing:
 		return nil
 	}
-	b.mount(corev1.VolumeMount{Name: "hadoop-properties", MountPath: mountPath}, configMapVolume(name, items...))
+	b.mount(kubetypes.VolumeMount{Name: "hadoop-properties", MountPath: mountPath}, configMapVolume(name, items...))
 	b.setenv("HADOOP_CONF_DIR", mountPath)
 	b.properties["spark.kubernetes.executor.hadoopConfigMapName"] = name
 	return nil

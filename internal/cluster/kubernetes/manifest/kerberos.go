@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 )
 
 // The settings with which a driver needs no tokens from the submitter.
@@ -51,7 +51,7 @@ func (b *builder) krb5() error {
 	const pathKey = "spark.kubernetes.kerberos.krb5.path"
 	path, local := b.conf.Lookup(pathKey)
 	name, existing := b.conf.Lookup("spark.kubernetes.kerberos.krb5.configMapName")
-	var items []corev1.KeyToPath
+	var items []kubetypes.KeyToPath
 	switch {
 	case local && existing:
 		return unmet("Do not specify both a Krb5 local file and the ConfigMap")
@@ -61,12 +61,12 @@ func (b *builder) krb5() error {
 			return fmt.Errorf("%s: %w", pathKey, err)
 		}
 		file := filepath.Base(path)
-		name, items = b.prefix+"-krb5-file", []corev1.KeyToPath{{Key: file, Path: file}}
+		name, items = b.prefix+"-krb5-file", []kubetypes.KeyToPath{{Key: file, Path: file}}
 		b.addConfigMap(name, map[string]string{file: text})
 	case !existing:
 		return nil
 	}
-	b.mount(corev1.VolumeMount{Name: "krb5-file", MountPath: "/etc/krb5.conf", SubPath: "krb5.conf"}, configMapVolume(name, items...))
+	b.mount(kubetypes.VolumeMount{Name: "krb5-file", MountPath: "/etc/krb5.conf", SubPath: "krb5.conf"}, configMapVolume(name, items...))
 	return nil
 }
 
@@ -78,13 +78,13 @@ func (b *builder) keytab(path string) error {
 	}
 	name, file := b.prefix+"-kerberos-keytab", filepath.Base(path)
 	b.addSecret(name, map[string][]byte{file: content})
-	b.mount(corev1.VolumeMount{Name: "kerberos-keytab", MountPath: dir}, secretVolume(name))
+	b.mount(kubetypes.VolumeMount{Name: "kerberos-keytab", MountPath: dir}, secretVolume(name))
 	b.properties[KeytabKey] = dir + "/" + file
 	return nil
 }
 
 func (b *builder) mountTokens(secret, key string) {
 	const dir = "/mnt/secrets/hadoop-credentials"
-	b.mount(corev1.VolumeMount{Name: "hadoop-secret", MountPath: dir}, secretVolume(secret))
+	b.mount(kubetypes.VolumeMount{Name: "hadoop-secret", MountPath: dir}, secretVolume(secret))
 	b.setenv("HADOOP_TOKEN_FILE_LOCATION", dir+"/"+key)
 }

@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
-	corev1 "k8s.io/api/core/v1"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 )
 
 // localDirs gives the driver scratch space: the volumes that the user has
@@ -19,14 +20,14 @@ func (b *builder) localDirs() error {
 		}
 	}
 	if len(dirs) == 0 {
-		var medium corev1.StorageMedium
+		var medium string
 		if b.conf.Bool("spark.kubernetes.local.dirs.tmpfs", false) {
-			medium = corev1.StorageMediumMemory
+			medium = "Memory"
 		}
 		dirs = b.configuredDirs()
 		for i, dir := range dirs {
-			b.mount(corev1.VolumeMount{Name: prefix + strconv.Itoa(i+1), MountPath: dir},
-				corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: medium}})
+			b.mount(kubetypes.VolumeMount{Name: prefix + strconv.Itoa(i+1), MountPath: dir},
+				kubetypes.VolumeSource{EmptyDir: &kubetypes.EmptyDir{Medium: medium}})
 		}
 	}
 	b.setenv("SPARK_LOCAL_DIRS", strings.Join(dirs, ","))

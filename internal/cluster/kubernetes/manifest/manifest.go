@@ -1,15 +1,15 @@
 // Package manifest turns a plan into the objects that stock would create: the
-// driver pod and what it depends on. It reads local files and changes nothing.
+// driver pod and what it depends on. It reads files and changes nothing.
 //
 // Each feature is a function in a file of its own, and a row in features.
 package manifest
 
 import (
+	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/launcher"
@@ -27,13 +27,17 @@ type Input struct {
 	// Tokens are the delegation tokens that the submitter already holds, as a
 	// token storage file.
 	Tokens []byte
+	// ReadRemote fetches a pod template that is not on this machine.
+	ReadRemote func(ctx context.Context, uri string) ([]byte, error)
 }
 
 // A Submission is everything that has to exist for a driver to run.
 type Submission struct {
 	AppID, AppName, Namespace string
-	Pod                       Object
-	// Dependents are what the pod mounts or needs beside it, and comes to own.
+	// Prerequisites must exist before the pod does. It comes to own them.
+	Prerequisites []Object
+	Pod           Object
+	// Dependents are what the pod mounts or needs beside it, and owns from the start.
 	Dependents []Object
 	Uploads    []Upload
 }
@@ -56,20 +60,36 @@ var features = []struct {
 	{"KerberosConfDriverFeatureStep", (*builder).kerberos},
 	{"PodTemplateConfigMapStep", (*builder).executorTemplate},
 	{"LocalDirsFeatureStep", (*builder).localDirs},
+	{"VolcanoFeatureStep", (*builder).volcano},
+}
+
+const stepPackage = "org.apache.spark.deploy.k8s.features."
+
+// The settings that add classes to stock's features and leave some out, and two of those classes.
+const (
+	FeatureStepsKey   = "spark.kubernetes.driver.pod.featureSteps"
+	ExcludedStepsKey  = "spark.kubernetes.driver.pod.excludedFeatureSteps"
+	VolcanoStep       = stepPackage + "VolcanoFeatureStep"
+	NetworkPolicyStep = stepPackage + "NetworkPolicyFeatureStep"
+)
+
+// Objects lists all that the submission consists of, in the order of creation.
+func (s *Submission) Objects() []Object {
+	return slices.Concat(s.Prerequisites, []Object{s.Pod}, s.Dependents)
 }
 
 // Build returns a submission with fresh ids.
-func Build(in Input) (*Submission, error) {
-	b := newBuilder(in)
+func Build(ctx context.Context, in Input) (*Submission, error) {
+	b := newBuilder(ctx, in)
 	if err := b.loadTemplate(); err != nil {
 		return nil, err
 	}
 	var excluded []string
 	if b.has(release.PodExcludedSteps) {
-		excluded = b.conf.List("spark.kubernetes.driver.pod.excludedFeatureSteps")
+		excluded = b.conf.List(ExcludedStepsKey)
 	}
 	for _, feature := range features {
-		if slices.Contains(excluded, "org.apache.spark.deploy.k8s.features."+feature.class) {
+		if slices.Contains(excluded, stepPackage+feature.class) {
 			continue
 		}
 		if err := feature.apply(b); err != nil {
@@ -83,9 +103,12 @@ func Build(in Input) (*Submission, error) {
 	if err := b.conf.Err(); err != nil {
 		return nil, err
 	}
-	b.pod.Namespace = b.Namespace
-	b.Pod = Object{Kind: Pod, Namespace: b.Namespace, Name: b.pod.Name, Fields: b.template.with(&b.pod, &b.container)}
-	b.Pod.Fields["apiVersion"], b.Pod.Fields["kind"] = Pod.APIVersion, Pod.Name
+	b.Pod = b.object(Pod, b.pod.Name, b.template.with(&b.pod, &b.container))
+	for _, object := range b.Objects() {
+		if err := object.validate(); err != nil {
+			return nil, err
+		}
+	}
 	return &b.Submission, nil
 }
 
@@ -100,12 +123,12 @@ const (
 // PropertiesFile is the key of the driver's settings in its ConfigMap.
 const PropertiesFile = "spark.properties"
 
-func configMapVolume(name string, items ...corev1.KeyToPath) corev1.VolumeSource {
-	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
-		LocalObjectReference: corev1.LocalObjectReference{Name: name}, Items: items,
-	}}
+func configMapVolume(name string, items ...kubetypes.KeyToPath) (source kubetypes.VolumeSource) {
+	source.ConfigMap.Name, source.ConfigMap.Items = name, items
+	return source
 }
 
-func secretVolume(name string) corev1.VolumeSource {
-	return corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}}
+func secretVolume(name string) (source kubetypes.VolumeSource) {
+	source.Secret.SecretName = name
+	return source
 }

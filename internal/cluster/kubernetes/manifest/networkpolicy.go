@@ -1,34 +1,21 @@
 package manifest
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
-// networkPolicy lets only the application's own pods reach its executors. The
-// few fields are spelled out here to keep the networking API out of the binary.
+// networkPolicy lets only the application's own pods reach its executors.
 func (b *builder) networkPolicy() error {
 	if !b.has(release.PodNetworkPolicy) {
 		return nil
 	}
-	type peer struct {
-		PodSelector metav1.LabelSelector `json:"podSelector"`
-	}
-	type rule struct {
-		From []peer `json:"from"`
-	}
-	var policy struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Spec     struct {
-			PodSelector metav1.LabelSelector `json:"podSelector"`
-			Ingress     []rule               `json:"ingress"`
-		} `json:"spec"`
-	}
-	own := map[string]string{AppIDLabel: b.AppID}
-	policy.Metadata.Labels = own
+	var own kubetypes.Peer
+	own.PodSelector.MatchLabels = map[string]string{AppIDLabel: b.AppID}
+	var policy kubetypes.NetworkPolicy
+	policy.Labels = own.PodSelector.MatchLabels
 	policy.Spec.PodSelector.MatchLabels = map[string]string{AppIDLabel: b.AppID, RoleLabel: "executor"}
-	policy.Spec.Ingress = []rule{{From: []peer{{PodSelector: metav1.LabelSelector{MatchLabels: own}}}}}
+	policy.Spec.Ingress = []kubetypes.IngressRule{{From: []kubetypes.Peer{own}}}
 	b.add(NetworkPolicy, b.prefix+"-policy", &policy)
 	return nil
 }

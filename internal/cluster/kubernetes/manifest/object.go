@@ -1,9 +1,8 @@
 package manifest
 
 import (
-	"encoding/json"
+	"maps"
 	"reflect"
-	"strings"
 )
 
 // A Kind is a type of object, and where the API keeps it.
@@ -17,6 +16,7 @@ var (
 	Service       = Kind{"v1", "Service", "services"}
 	Claim         = Kind{"v1", "PersistentVolumeClaim", "persistentvolumeclaims"}
 	NetworkPolicy = Kind{"networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"}
+	PodGroup      = Kind{"scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups"}
 )
 
 // An Object is one manifest.
@@ -26,13 +26,24 @@ type Object struct {
 	// Reusable is true if the user chose the name, and an object that already
 	// has it will do.
 	Reusable bool
-	// Fields is the whole manifest, as JSON has it.
+	// Fields is the whole manifest, in plain maps, lists and scalars.
 	Fields map[string]any
 }
 
+// Mounted reports whether the pod cannot start without the object.
+func (o Object) Mounted() bool { return o.Kind == ConfigMap || o.Kind == Secret || o.Kind == Claim }
+
+// OwnedBy returns a copy that is deleted when the pod with that name and uid is.
+func (o Object) OwnedBy(pod, uid string) Object {
+	fields, metadata := map[string]any{}, map[string]any{}
+	maps.Copy(fields, o.Fields)
+	maps.Copy(metadata, mapping(o.Fields, "metadata"))
+	metadata["ownerReferences"] = []any{map[string]any{"apiVersion": Pod.APIVersion, "kind": Pod.Name, "name": pod, "uid": uid, "controller": true}}
+	fields["metadata"], o.Fields = metadata, fields
+	return o
+}
+
 // fieldsOf converts a pointer to a typed object, and leaves out zero fields.
-// encoding/json and apimachinery's converter first study every type that a pod
-// can hold, which costs a fifth of a whole submission.
 func fieldsOf(typed any) map[string]any {
 	fields := map[string]any{}
 	addFields(fields, reflect.ValueOf(typed).Elem())
@@ -45,25 +56,15 @@ func addFields(fields map[string]any, v reflect.Value) {
 		if value.IsZero() || value.Kind() == reflect.Map && value.Len() == 0 {
 			continue
 		}
-		if name := jsonName(v.Type().Field(i)); name == "" {
-			addFields(fields, value)
+		if name := v.Type().Field(i).Tag.Get("json"); name == "" {
+			addFields(fields, value) // It is inlined.
 		} else {
 			fields[name] = untyped(value)
 		}
 	}
 }
 
-// jsonName is empty for a struct whose fields are inlined.
-func jsonName(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return name
-}
-
 func untyped(v reflect.Value) any {
-	switch value := v.Interface().(type) {
-	case json.Marshaler, []byte:
-		return value
-	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		return untyped(v.Elem())
@@ -86,6 +87,12 @@ func untyped(v reflect.Value) any {
 	default:
 		return v.Interface()
 	}
+}
+
+// mapping returns the mapping under key, or nil.
+func mapping(fields map[string]any, key string) map[string]any {
+	inner, _ := fields[key].(map[string]any)
+	return inner
 }
 
 // child returns the mapping under key, which it adds if there is none.

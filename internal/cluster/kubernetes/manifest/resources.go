@@ -2,14 +2,10 @@ package manifest
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/firesteel-spark/firesteel/internal/release"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
@@ -19,16 +15,15 @@ func (b *builder) resources() error {
 	if err != nil {
 		return err
 	}
-	cores := resource.NewQuantity(int64(b.conf.Int("spark.driver.cores", 1)), resource.DecimalSI)
-	requests := corev1.ResourceList{corev1.ResourceMemory: memory, corev1.ResourceCPU: *cores}
-	limits := corev1.ResourceList{corev1.ResourceMemory: memory}
-	b.container.Resources = corev1.ResourceRequirements{Requests: requests, Limits: limits}
-	for key, list := range map[string]corev1.ResourceList{
+	requests := map[string]string{"memory": memory, "cpu": strconv.Itoa(b.conf.Int("spark.driver.cores", 1))}
+	limits := map[string]string{"memory": memory}
+	b.container.Resources = kubetypes.Resources{Requests: requests, Limits: limits}
+	for key, list := range map[string]map[string]string{
 		"spark.kubernetes.driver.request.cores": requests,
 		"spark.kubernetes.driver.limit.cores":   limits,
 	} {
 		if text, ok := b.conf.Lookup(key); ok {
-			if list[corev1.ResourceCPU], err = quantity(key, text); err != nil {
+			if list["cpu"], err = quantity(key, text); err != nil {
 				return err
 			}
 		}
@@ -37,33 +32,21 @@ func (b *builder) resources() error {
 }
 
 // memory is the heap and its overhead.
-func (b *builder) memory() (resource.Quantity, error) {
-	const sharedKey, driverKey = "spark.kubernetes.memoryOverheadFactor", "spark.driver.memoryOverheadFactor"
+func (b *builder) memory() (string, error) {
+	const key = "spark.kubernetes.memoryOverheadFactor"
 	factor := 0.4
 	if b.app.Language == launcher.Java {
-		factor = 0.1
+		factor = sparkconf.DefaultOverheadFactor
 	}
-	if factor = b.conf.Float(sharedKey, factor); !(factor >= 0) {
-		return resource.Quantity{}, fmt.Errorf("%s must not be negative", sharedKey)
+	if factor = b.conf.Float(key, factor); !(factor >= 0) {
+		return "", fmt.Errorf("%s must not be negative", key)
 	}
-	b.properties[sharedKey] = javaDouble(factor) // For the executors.
-	if _, ok := b.raw(driverKey); ok {
-		if factor = b.conf.Float(driverKey, factor); !(factor > 0) {
-			return resource.Quantity{}, fmt.Errorf("%s must be greater than 0", driverKey)
-		}
-	}
-	least := int64(384)
-	if b.has(release.PodMinOverhead) {
-		least = b.conf.Size("spark.driver.minMemoryOverhead", least, sparkconf.MiB)
-	}
-	heap := b.conf.Size("spark.driver.memory", 1024, sparkconf.MiB)
-	overhead := max(int64(min(factor*float64(heap), math.MaxInt32)), least)
-	overhead = b.conf.Size("spark.driver.memoryOverhead", overhead, sparkconf.MiB)
-	return quantity("spark.driver.memory", strconv.FormatInt(heap+overhead, 10)+"Mi")
+	b.properties[key] = javaDouble(factor) // For the executors.
+	return strconv.FormatInt(b.conf.DriverMemory(b.Host.Version, factor).Total(), 10) + "Mi", nil
 }
 
 // devices adds GPUs and the like, which Kubernetes takes as limits only.
-func (b *builder) devices(limits corev1.ResourceList) error {
+func (b *builder) devices(limits map[string]string) error {
 	const prefix = "spark.driver.resource."
 	settings := b.conf.Prefixed(prefix)
 	for _, key := range sortedKeys(settings) {
@@ -79,7 +62,7 @@ func (b *builder) devices(limits corev1.ResourceList) error {
 		if !ok {
 			return fmt.Errorf("Resource: %s was requested, but vendor was not specified.", name)
 		}
-		limits[corev1.ResourceName(vendor+"/"+name)] = *resource.NewQuantity(int64(amount), resource.DecimalSI)
+		limits[vendor+"/"+name] = strconv.Itoa(amount)
 	}
 	return nil
 }

@@ -1,15 +1,14 @@
 package manifest
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
 func (b *builder) secretMounts() error {
 	paths := b.conf.Prefixed("spark.kubernetes.driver.secrets.")
 	for _, name := range sortedKeys(paths) {
-		b.mount(corev1.VolumeMount{Name: name + "-volume", MountPath: paths[name]}, secretVolume(name))
+		b.mount(kubetypes.VolumeMount{Name: name + "-volume", MountPath: paths[name]}, secretVolume(name))
 	}
 	return nil
 }
@@ -22,9 +21,9 @@ func (b *builder) secretVariables() error {
 		if len(parts) != 2 {
 			return diag.Hint(unmet("SecretKeyRef must be in the form name:key."), "see %s%s", prefix, variable)
 		}
-		b.container.Env = append(b.container.Env, corev1.EnvVar{Name: variable, ValueFrom: &corev1.EnvVarSource{
-			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: parts[0]}, Key: parts[1]},
-		}})
+		secret := kubetypes.EnvVar{Name: variable}
+		secret.ValueFrom.SecretKeyRef.Name, secret.ValueFrom.SecretKeyRef.Key = parts[0], parts[1]
+		b.container.Env = append(b.container.Env, secret)
 	}
 	return nil
 }

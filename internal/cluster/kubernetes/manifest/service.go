@@ -5,9 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -19,19 +17,19 @@ const (
 
 type port struct {
 	name   string
-	number int32
+	number int
 	grpc   bool
 }
 
 func (b *builder) ports(blockManager int) []port {
 	ports := []port{
-		{name: "driver-rpc-port", number: int32(b.conf.Int(driverPortKey, 7078))},
-		{name: "blockmanager", number: int32(b.conf.Int(blockManagerPortKey, blockManager))},
-		{name: "spark-ui", number: int32(b.conf.Int("spark.ui.port", 4040))},
+		{name: "driver-rpc-port", number: b.conf.Int(driverPortKey, 7078)},
+		{name: "blockmanager", number: b.conf.Int(blockManagerPortKey, blockManager)},
+		{name: "spark-ui", number: b.conf.Int("spark.ui.port", 4040)},
 	}
 	if b.has(release.PodConnectPort) {
 		number := b.conf.Int("spark.connect.grpc.binding.port", 15002)
-		ports = append(ports, port{name: "spark-connect", number: int32(number), grpc: b.has(release.PodConnectProtocol)})
+		ports = append(ports, port{name: "spark-connect", number: number, grpc: b.has(release.PodConnectProtocol)})
 	}
 	return ports
 }
@@ -39,7 +37,7 @@ func (b *builder) ports(blockManager int) []port {
 // containerPorts falls back on spark.blockManager.port, which stock's Service does not.
 func (b *builder) containerPorts() {
 	for _, p := range b.ports(b.conf.Int("spark.blockManager.port", blockManagerPort)) {
-		b.container.Ports = append(b.container.Ports, corev1.ContainerPort{Name: p.name, ContainerPort: p.number, Protocol: corev1.ProtocolTCP})
+		b.container.Ports = append(b.container.Ports, kubetypes.ContainerPort{Name: p.name, ContainerPort: p.number, Protocol: "TCP"})
 	}
 }
 
@@ -52,19 +50,19 @@ func (b *builder) service() error {
 	if err != nil {
 		return err
 	}
-	service := corev1.Service{Spec: spec}
+	service := kubetypes.Service{Spec: spec}
 	service.Annotations = b.conf.Prefixed("spark.kubernetes.driver.service.annotation.")
 	service.Labels = map[string]string{AppIDLabel: b.AppID}
 	maps.Copy(service.Labels, b.conf.Prefixed("spark.kubernetes.driver.service.label."))
 	name := b.serviceName()
 	b.add(Service, name, &service)
 	b.properties["spark.driver.host"] = name + "." + b.Namespace + ".svc"
-	b.properties[driverPortKey] = strconv.Itoa(int(spec.Ports[0].Port))
-	b.properties[blockManagerPortKey] = strconv.Itoa(int(spec.Ports[1].Port))
+	b.properties[driverPortKey] = strconv.Itoa(spec.Ports[0].Port)
+	b.properties[blockManagerPortKey] = strconv.Itoa(spec.Ports[1].Port)
 	return nil
 }
 
-func (b *builder) serviceSpec() (spec corev1.ServiceSpec, err error) {
+func (b *builder) serviceSpec() (spec kubetypes.ServiceSpec, err error) {
 	const prefix = "spark.kubernetes.driver.service."
 	policy, err := b.choice(prefix+"ipFamilyPolicy", "SingleStack", "PreferDualStack", "RequireDualStack")
 	if err != nil {
@@ -74,15 +72,12 @@ func (b *builder) serviceSpec() (spec corev1.ServiceSpec, err error) {
 	if err != nil {
 		return spec, err
 	}
-	spec.ClusterIP, spec.IPFamilyPolicy = corev1.ClusterIPNone, new(corev1.IPFamilyPolicy(policy))
-	for family := range strings.SplitSeq(families, ",") {
-		spec.IPFamilies = append(spec.IPFamilies, corev1.IPFamily(family))
-	}
+	spec.ClusterIP, spec.IPFamilyPolicy, spec.IPFamilies = "None", policy, strings.Split(families, ",")
 	spec.PublishNotReadyAddresses = b.has(release.PodNotReadyAddresses) && b.conf.Bool(prefix+"publishNotReadyAddresses", false)
 	for _, p := range b.ports(blockManagerPort) {
-		exposed := corev1.ServicePort{Name: p.name, Port: p.number, TargetPort: intstr.FromInt32(p.number)}
+		exposed := kubetypes.ServicePort{Name: p.name, Port: p.number, TargetPort: p.number}
 		if p.grpc {
-			exposed.AppProtocol = new("grpc")
+			exposed.AppProtocol = "grpc"
 		}
 		spec.Ports = append(spec.Ports, exposed)
 	}

@@ -10,8 +10,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 )
 
@@ -29,23 +28,23 @@ func (b *builder) sparkConf() error {
 		return err
 	}
 	data[PropertiesFile] = string(javaprops.Format(b.properties))
-	var items []corev1.KeyToPath
+	var items []kubetypes.KeyToPath
 	for _, file := range sortedKeys(data) {
-		items = append(items, corev1.KeyToPath{Key: file, Path: file, Mode: new(int32(0o644))})
+		items = append(items, kubetypes.KeyToPath{Key: file, Path: file, Mode: 0o644})
 	}
 	data["spark.kubernetes.namespace"] = b.Namespace // Stock stores it, and does not mount it.
 	name := "spark-drv-" + uniqueID() + "-conf-map"
 	b.addConfigMap(name, data)
 	b.setenv("SPARK_CONF_DIR", confDir)
-	b.mount(corev1.VolumeMount{Name: "spark-conf-volume-driver", MountPath: confDir}, configMapVolume(name, items...))
+	b.mount(kubetypes.VolumeMount{Name: "spark-conf-volume-driver", MountPath: confDir}, configMapVolume(name, items...))
 	return nil
 }
 
 // confFiles takes text files, smallest first, for as long as they fit.
 func (b *builder) confFiles() (map[string]string, error) {
-	room := b.conf.Int(maxSizeKey, maxData)
-	if room > maxData {
-		return nil, fmt.Errorf("%s: Must have at most %d bytes", maxSizeKey, maxData)
+	room := b.conf.Int(maxSizeKey, MaxData)
+	if room > MaxData {
+		return nil, fmt.Errorf("%s: Must have at most %d bytes", maxSizeKey, MaxData)
 	}
 	dir := b.Host.ConfDir
 	size := func(file fs.FileInfo) int { return len(file.Name()) + int(file.Size()) }

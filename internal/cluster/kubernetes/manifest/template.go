@@ -5,23 +5,23 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
 // The settings that name pod templates.
 const (
-	DriverTemplateKey   = "spark.kubernetes.driver.podTemplateFile"
-	ExecutorTemplateKey = "spark.kubernetes.executor.podTemplateFile"
+	driverTemplateKey   = "spark.kubernetes.driver.podTemplateFile"
+	executorTemplateKey = "spark.kubernetes.executor.podTemplateFile"
 )
 
-// TemplatePath returns the path of a pod template, if it is on this machine.
-// Here, unlike elsewhere in Spark, that includes local: URIs.
-func TemplatePath(dir, name string) (path string, local bool) {
-	u := uri.Resolve(dir, name)
-	return u.Path(), u.Scheme == "file" || u.Scheme == "local"
+// readTemplate takes local: for this machine, unlike the rest of Spark.
+func (b *builder) readTemplate(name string) ([]byte, error) {
+	if u := uri.Resolve(b.Host.Dir, name); u.Scheme == "file" || u.Scheme == "local" {
+		return b.readFile(u.Path())
+	}
+	return b.ReadRemote(b.ctx, name)
 }
 
 // A template is the driver's pod as the user wrote it. It stays untyped, so
@@ -34,21 +34,17 @@ type template struct {
 
 func (b *builder) loadTemplate() error {
 	b.template = template{pod: map[string]any{}, container: map[string]any{}}
-	name, ok := b.conf.Lookup(DriverTemplateKey)
+	name, ok := b.conf.Lookup(driverTemplateKey)
 	if !ok {
 		return nil
 	}
-	path, _ := TemplatePath(b.Host.Dir, name)
-	content, err := b.readFile(path)
+	content, err := b.readTemplate(name)
 	if err == nil {
 		b.template.pod, err = parsePod(content, b.has(release.PodDecimalModes))
 	}
 	if err != nil {
-		return fmt.Errorf("Could not load pod from template file. %s: %w", path, err)
+		return fmt.Errorf("Could not load pod from template file. %s: %w", name, err)
 	}
-	// A template saved from a live pod has one, and the server refuses it.
-	delete(child(b.template.pod, "metadata"), "resourceVersion")
-
 	containers, _ := child(b.template.pod, "spec")["containers"].([]any)
 	if len(containers) > 0 {
 		i := b.driverIndex(containers)
@@ -73,18 +69,18 @@ func (b *builder) driverIndex(containers []any) int {
 }
 
 // mounts are the names and paths that the driver's container already has.
-func (t template) mounts() []corev1.VolumeMount {
-	var mounts []corev1.VolumeMount
+func (t template) mounts() []kubetypes.VolumeMount {
+	var mounts []kubetypes.VolumeMount
 	list, _ := t.container["volumeMounts"].([]any)
 	for _, mount := range list {
-		mounts = append(mounts, corev1.VolumeMount{Name: text(mount, "name"), MountPath: text(mount, "mountPath")})
+		mounts = append(mounts, kubetypes.VolumeMount{Name: text(mount, "name"), MountPath: text(mount, "mountPath")})
 	}
 	return mounts
 }
 
 // with lays the features' work over the template. As in stock, the driver's
 // container comes last.
-func (t template) with(pod *corev1.Pod, container *corev1.Container) map[string]any {
+func (t template) with(pod *kubetypes.Pod, container *kubetypes.Container) map[string]any {
 	container.Name = cmp.Or(text(t.container, "name"), "spark-kubernetes-driver")
 	overlay(t.container, fieldsOf(container))
 	overlay(t.pod, fieldsOf(pod))
@@ -116,18 +112,21 @@ func text(mapping any, key string) string {
 // executorTemplate hands the executors' template to the driver, unread.
 func (b *builder) executorTemplate() error {
 	const dir, file, key = "/opt/spark/pod-template", "pod-spec-template.yml", "podspec-configmap-key"
-	setting, ok := b.conf.Lookup(ExecutorTemplateKey)
+	setting, ok := b.conf.Lookup(executorTemplateKey)
 	if !ok {
 		return nil
 	}
-	path, _ := TemplatePath(b.Host.Dir, setting)
-	content, err := b.readText(path)
+	var content string
+	raw, err := b.readTemplate(setting)
+	if err == nil {
+		content, err = b.asText(setting, raw)
+	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", ExecutorTemplateKey, err)
+		return fmt.Errorf("%s: %w", executorTemplateKey, err)
 	}
 	name := b.prefix + "-driver-podspec-conf-map"
 	b.addConfigMap(name, map[string]string{key: content})
-	b.mount(corev1.VolumeMount{Name: "pod-template-volume", MountPath: dir}, configMapVolume(name, corev1.KeyToPath{Key: key, Path: file}))
-	b.properties[ExecutorTemplateKey] = dir + "/" + file
+	b.mount(kubetypes.VolumeMount{Name: "pod-template-volume", MountPath: dir}, configMapVolume(name, kubetypes.KeyToPath{Key: key, Path: file}))
+	b.properties[executorTemplateKey] = dir + "/" + file
 	return nil
 }

@@ -2,15 +2,14 @@ package manifest
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // UploadPathKey names the folder that local dependencies are copied to.
@@ -30,17 +29,6 @@ func (u Upload) Target() string { return u.Dir + "/" + filepath.Base(u.Source) }
 var dependencyKeys = []string{"spark.jars", "spark.files", archivesKey, "spark.submit.pyFiles"}
 
 const archivesKey = "spark.archives"
-
-// NeedsUpload reports whether the plan has a dependency on this machine.
-func NeedsUpload(in Input) bool {
-	b := newBuilder(in)
-	for _, key := range dependencyKeys {
-		if slices.ContainsFunc(b.conf.List(key), b.isLocal) {
-			return true
-		}
-	}
-	return b.app.Language == launcher.Python && b.isLocal(b.app.Resource)
-}
 
 func (b *builder) isLocal(resource string) bool {
 	return resource != noResource && uri.Resolve(b.Host.Dir, resource).Scheme == "file"
@@ -80,6 +68,11 @@ func archiveURI(target string, source uri.URI) string {
 		escaped = escaped.WithFragment(source.Fragment())
 	}
 	return strings.Replace(dir, ":///", ":/", 1) + escaped.String()
+}
+
+// Failed words an error as stock does.
+func (u Upload) Failed(cause error) error {
+	return fmt.Errorf("Uploading file %s failed... %w", u.Source, cause)
 }
 
 // upload plans the copy of a local resource and returns where it will be.

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
@@ -16,9 +15,9 @@ func (b *builder) variables() {
 	for _, name := range inOrderOfUse(custom) {
 		b.setenv(name, custom[name])
 	}
-	b.container.Env = append(b.container.Env, corev1.EnvVar{Name: BindAddressVar, ValueFrom: &corev1.EnvVarSource{
-		FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "status.podIP"},
-	}})
+	address := kubetypes.EnvVar{Name: BindAddressVar}
+	address.ValueFrom.FieldRef.APIVersion, address.ValueFrom.FieldRef.FieldPath = "v1", "status.podIP"
+	b.container.Env = append(b.container.Env, address)
 }
 
 func (b *builder) sparkUser() string {

@@ -5,9 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
@@ -41,7 +39,7 @@ func (b *builder) volumes() error {
 	}
 	taken := map[string]bool{}
 	for i, v := range volumes {
-		at := corev1.VolumeMount{
+		at := kubetypes.VolumeMount{
 			Name:      v.name,
 			MountPath: v.settings["mount.path"],
 			SubPath:   v.settings["mount.subPath"],
@@ -123,32 +121,31 @@ func (v volume) checkRequired() error {
 	return nil
 }
 
-func (b *builder) volumeSource(v volume, index int, readOnly bool) (source corev1.VolumeSource, err error) {
+func (b *builder) volumeSource(v volume, index int, readOnly bool) (source kubetypes.VolumeSource, err error) {
 	switch v.kind {
 	case "emptyDir":
-		source.EmptyDir = &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMedium(v.settings["options.medium"])}
+		source.EmptyDir = &kubetypes.EmptyDir{Medium: v.settings["options.medium"]}
 		source.EmptyDir.SizeLimit, err = v.size()
 	case "hostPath":
-		source.HostPath = &corev1.HostPathVolumeSource{Path: v.settings["options.path"]}
+		source.HostPath.Path = v.settings["options.path"]
 		if b.has(release.PodVolumeOptions) {
-			source.HostPath.Type = new(corev1.HostPathType(v.settings["options.type"]))
+			source.HostPath.Type = new(v.settings["options.type"])
 		}
 	case "nfs":
-		source.NFS = &corev1.NFSVolumeSource{Path: v.settings["options.path"], Server: v.settings["options.server"]}
+		source.NFS.Path, source.NFS.Server = v.settings["options.path"], v.settings["options.server"]
 	default:
 		name := strings.ReplaceAll(v.settings["options.claimName"], "OnDemand", b.prefix+"-driver-pvc-"+strconv.Itoa(index))
-		source.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name, ReadOnly: readOnly}
+		source.PersistentVolumeClaim.ClaimName, source.PersistentVolumeClaim.ReadOnly = name, readOnly
 		err = b.claim(v, name)
 	}
 	return source, err
 }
 
-// size is nil if the volume has none.
-func (v volume) size() (*resource.Quantity, error) {
+// size is empty if the volume has none.
+func (v volume) size() (string, error) {
 	text, ok := v.settings["options.sizeLimit"]
 	if !ok {
-		return nil, nil
+		return "", nil
 	}
-	size, err := quantity(v.key("options.sizeLimit"), text)
-	return &size, err
+	return quantity(v.key("options.sizeLimit"), text)
 }

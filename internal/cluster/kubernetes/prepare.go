@@ -6,35 +6,49 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
-func (c *client) Prepare(_ context.Context, job cluster.Job) (cluster.Prepared, error) {
-	if err := c.check(job.Plan); err != nil {
+func (c *client) Prepare(ctx context.Context, job cluster.Job) (_ cluster.Prepared, err error) {
+	if err := c.checkSettings(); err != nil {
 		return nil, err
 	}
-	submission, side, err := c.build(job.Plan)
-	return &transaction{client: c, Submission: submission, side: side}, err
+	if c.hadoop, err = c.loadHadoop(); err != nil {
+		return nil, err
+	}
+	submission, err := manifest.Build(ctx, manifest.Input{
+		Host: c.Host, Plan: job.Plan, Log: c.Log,
+		User: c.hadoop.user.Short, Kerberos: c.hadoop.secure, Tokens: c.hadoop.tokens(), ReadRemote: c.hadoop.readTemplate,
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := &transaction{client: c, Submission: submission}
+	if err := t.checkUploads(ctx); err != nil {
+		return nil, err
+	}
+	return t, c.api.Check(ctx)
 }
 
-func (c *client) check(plan *launcher.Plan) error {
-	if unknown := knownKeys.Unlisted("spark.kubernetes.", plan.Conf); len(unknown) > 0 {
-		return diag.Refuse("%s is not a setting that Firesteel knows", unknown[0])
-	}
-	conf := c.Settings()
-	if len(conf.List(featureStepsKey)) > 0 {
-		return diag.Refuse("%s names Java classes", featureStepsKey)
-	}
-	for _, key := range []string{manifest.DriverTemplateKey, manifest.ExecutorTemplateKey} {
-		if _, local := manifest.TemplatePath(c.Host.Dir, conf.String(key, "")); !local {
-			return diag.Refuse("%s is not a local file", key)
+// checkSettings refuses those that only Spark's own code can act on.
+func (c *client) checkSettings() error {
+	if unknown := knownKeys.Unlisted("spark.kubernetes.", c.Conf); len(unknown) > 0 {
+		dir, _ := c.Host.Jars()
+		if read := release.KeysRead(dir, unknown); len(read) > 0 {
+			return diag.Refuse("%s is not a setting that Firesteel knows", read[0])
 		}
 	}
-	return c.acceptHadoop(plan)
+	for _, class := range c.Settings().List(manifest.FeatureStepsKey) {
+		if class != manifest.VolcanoStep {
+			return diag.Refuse("%s names the Java class %s", manifest.FeatureStepsKey, class)
+		}
+		if c.Host.Home != "" && c.Host.Jar("volcano-client") == "" {
+			return diag.Refuse("%s names Volcano's step, which is not among this Spark's jars", manifest.FeatureStepsKey)
+		}
+	}
+	return nil
 }
-
-const featureStepsKey = "spark.kubernetes.driver.pod.featureSteps"
 
 // knownKeys are those under spark.kubernetes that we act on, or that only the
 // driver reads. Any other may come from a newer patch release and change the objects.

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeyaml"
 )
 
 const sample = `metadata:
@@ -37,21 +39,22 @@ func TestBadTemplates(t *testing.T) {
 	for i := range 40 {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
-	for i := range maxKeys + 1 {
+	for i := range kubeyaml.MaxKeys + 1 {
 		wide += fmt.Sprintf("  k%d: 1\n", i)
 	}
 	for text, want := range map[string]string{
-		"":                                      "empty",
-		"- a":                                   "line 1: expected a mapping, found a list",
-		"metadata: {}":                          "no spec",
-		"kind: Job\nspec: {}":                   "its kind is Job",
-		"spec:\n  containers:\n    name: a":     "line 3: expected a list, found a mapping",
-		"spec:\n\tcontainers: []":               "line 2",
-		"spec:\n  priority: high":               "line 2",
-		"spec:\n  hostPID: maybe":               "line 2",
-		"spec: {}\nspec: {}":                    "already defined",
-		"spec: &a {affinity: *a}":               "contains itself",
-		laughs:                                  "excessive aliasing",
+		"":                                  "empty",
+		"- a":                               "line 1: expected a mapping, found a list",
+		"metadata: {}":                      "no spec",
+		"kind: Job\nspec: {}":               "its kind is Job",
+		"spec:\n  containers:\n    name: a": "line 3: expected a list, found a mapping",
+		"spec:\n\tcontainers: []":           "line 2",
+		"spec:\n  priority: high":           "line 2",
+		"spec:\n  hostPID: maybe":           "line 2",
+		"spec: {}\nspec: {}":                "already defined",
+		"spec: &a {affinity: *a}":           "contains itself",
+		laughs:                              "aliases stand for more than 4 MiB",
+		"a: &a " + strings.Repeat("x", 100_000) + "\nspec: {b: [" + strings.Repeat("*a,", 30_000) + "]}": "aliases stand for more than 4 MiB",
 		wide:                                    "more than 2000 keys",
 		"spec: " + strings.Repeat("[", 100_000): "depth",
 	} {

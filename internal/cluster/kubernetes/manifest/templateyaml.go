@@ -1,0 +1,155 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubetypes"
+	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeyaml"
+)
+
+// parsePod reads a pod in YAML or JSON. With decimal, a leading zero means nothing.
+func parsePod(content []byte, decimal bool) (map[string]any, error) {
+	pod, err := parseTemplate(content, kubetypes.PodType, decimal)
+	if err == nil && pod["spec"] == nil {
+		return nil, errors.New("it has no spec")
+	}
+	return pod, err
+}
+
+func parseTemplate(content []byte, kind kubetypes.Type, decimal bool) (map[string]any, error) {
+	root, err := kubeyaml.Parse(content)
+	if err != nil {
+		return nil, err
+	}
+	if err := (coercer{decimal, map[*yaml.Node]bool{}}).coerce(root, kind); err != nil {
+		return nil, err
+	}
+	var object map[string]any
+	if err := root.Decode(&object); err != nil {
+		return nil, err
+	}
+	if found := text(object, "kind"); found != "" && found != string(kind) {
+		return nil, fmt.Errorf("its kind is %s, not %s", found, kind)
+	}
+	return object, nil
+}
+
+// A coercer gives each scalar the type that the API wants in its place. Stock
+// does so, and templates rely on it with `value: 1` or `containerPort: "80"`,
+// which the server would refuse.
+type coercer struct {
+	decimal bool
+	// visited are the anchors that it has been through.
+	visited map[*yaml.Node]bool
+}
+
+func (c coercer) coerce(node *yaml.Node, t kubetypes.Type) error {
+	if node.Kind == yaml.AliasNode {
+		if node.Alias.Kind != yaml.ScalarNode {
+			return c.anchor(node.Alias, t)
+		}
+		*node = *node.Alias // Its other uses may want another type.
+	}
+	if node.ShortTag() == "!!null" {
+		return nil
+	}
+	if t != kubetypes.Any && shapeOf(t) != node.Kind {
+		names := map[yaml.Kind]string{yaml.MappingNode: "a mapping", yaml.SequenceNode: "a list", yaml.ScalarNode: "a single value"}
+		return fmt.Errorf("line %d: expected %s, found %s", node.Line, names[shapeOf(t)], names[node.Kind])
+	}
+	switch node.Kind {
+	case yaml.MappingNode:
+		return c.mapping(node, t)
+	case yaml.SequenceNode:
+		for _, item := range node.Content {
+			if err := c.coerce(item, t.At("")); err != nil {
+				return err
+			}
+		}
+		return nil
+	default:
+		return c.scalar(node, t)
+	}
+}
+
+// anchor coerces what was defined in a place without a type, once.
+func (c coercer) anchor(node *yaml.Node, t kubetypes.Type) error {
+	if t == kubetypes.Any || c.visited[node] {
+		return nil
+	}
+	c.visited[node] = true
+	return c.coerce(node, t)
+}
+
+func (c coercer) mapping(node *yaml.Node, t kubetypes.Type) error {
+	for pairs := node.Content; len(pairs) > 0; pairs = pairs[2:] {
+		key, value := pairs[0], pairs[1]
+		var inner kubetypes.Type
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			return fmt.Errorf("line %d: a key must be a single value", key.Line)
+		case key.ShortTag() != "!!merge":
+			key.Tag, inner = "!!str", t.At(key.Value)
+		case value.Kind != yaml.SequenceNode:
+			inner = t
+		}
+		if err := c.coerce(value, inner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c coercer) scalar(node *yaml.Node, t kubetypes.Type) error {
+	var into any
+	switch t {
+	case kubetypes.Any:
+		// JSON has no dates, infinities or NaN.
+		if node.ShortTag() == "!!timestamp" || node.ShortTag() == "!!float" && strings.ContainsAny(node.Value, "nN") {
+			node.Tag = "!!str"
+		}
+		return nil
+	case kubetypes.String:
+		node.Tag = "!!str"
+		return nil
+	case kubetypes.Bool:
+		node.Tag, into = "!!bool", new(bool)
+	default:
+		node.Tag, node.Value, into = "!!int", c.integer(node.Value), new(int64)
+	}
+	if node.Decode(into) != nil {
+		return fmt.Errorf("line %d: %q is not of the type %s", node.Line, node.Value, t)
+	}
+	return nil
+}
+
+// integer drops a fraction, as stock does.
+func (c coercer) integer(text string) string {
+	if n, err := strconv.Atoi(text); err == nil {
+		if c.decimal {
+			return strconv.Itoa(n)
+		}
+		return text
+	}
+	if f, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(f) < math.MaxInt64 {
+		return strconv.FormatInt(int64(f), 10)
+	}
+	return text
+}
+
+func shapeOf(t kubetypes.Type) yaml.Kind {
+	switch {
+	case t.IsScalar():
+		return yaml.ScalarNode
+	case t.IsList():
+		return yaml.SequenceNode
+	default:
+		return yaml.MappingNode
+	}
+}
