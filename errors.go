@@ -13,6 +13,12 @@ var (
 	// ErrOutcomeUnknown is wrapped by the error of a submission that the cluster
 	// may have accepted. Submitting again could run the job twice.
 	ErrOutcomeUnknown = cluster.ErrOutcomeUnknown
+	// ErrAlreadyExists is wrapped by the error of a submission whose run id, or
+	// whose driver's name, belongs to another job.
+	ErrAlreadyExists = cluster.ErrAlreadyExists
+	// ErrRetryable is wrapped by the error of a call that had no effect, and
+	// failed for a reason that may pass, such as a server that is away.
+	ErrRetryable = cluster.ErrRetryable
 	// ErrStartTimeout is wrapped by an error that --start-timeout caused.
 	ErrStartTimeout = cluster.ErrStartTimeout
 	// ErrTimeout is wrapped by an error that --timeout caused.

@@ -11,11 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"path/filepath"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/submit"
 )
@@ -36,16 +38,69 @@ type Request struct {
 // Submit returns as soon as the cluster has accepted the job. ctx bounds only
 // that step. After an error there is no job, unless it is ErrOutcomeUnknown.
 func Submit(ctx context.Context, r Request) (*Submission, error) {
-	call, err := r.open(ctx, args.Submit)
+	return r.follow(ctx, (*submit.Call).Submit, args.Submit)
+}
+
+// Attach follows an earlier submission. r is as for Status. Its timeouts count
+// from this call, and ctx bounds only the call.
+func Attach(ctx context.Context, r Request, id string) (*Submission, error) {
+	attach := func(call *submit.Call, ctx context.Context) (cluster.Driver, error) { return call.Attach(ctx, id) }
+	return r.follow(ctx, attach, args.Status, "--status="+id, "--wait")
+}
+
+func (r Request) follow(ctx context.Context, find func(*submit.Call, context.Context) (cluster.Driver, error), action args.Action, flags ...string) (*Submission, error) {
+	call, err := r.open(ctx, action, flags...)
 	if err != nil {
 		return nil, err
 	}
-	driver, err := call.Submit(ctx)
+	driver, err := find(call, ctx)
 	if err != nil {
 		call.Close()
 		return nil, public(call, err)
 	}
 	return follow(call, driver), nil
+}
+
+// List yields the user's jobs, as the cluster sends them. r.Args needs --master
+// and the settings that reach the cluster, and may have --name GLOB, --run-id
+// and --state. An error is the last thing yielded.
+func List(ctx context.Context, r Request) iter.Seq2[State, error] {
+	return func(yield func(State, error) bool) {
+		call, err := r.open(ctx, args.List, "--list")
+		if err != nil {
+			yield(State{}, err)
+			return
+		}
+		defer call.Close()
+		for status, err := range call.List(ctx) {
+			if !yield(stateOf(status), public(call, err)) {
+				return
+			}
+		}
+	}
+}
+
+// A Preview is what Submit would send, with its secrets masked.
+type Preview struct {
+	// MainClass, Resource and Args are the driver's.
+	MainClass, Resource string
+	Args                []string
+	// Conf has Spark's settings.
+	Conf map[string]string
+	// Manifests are the objects on Kubernetes, in the order of their creation.
+	Manifests []map[string]any
+}
+
+// DryRun fails wherever Submit would without the cluster's help, and submits
+// nothing. It does resolve --packages.
+func DryRun(ctx context.Context, r Request) (*Preview, error) {
+	call, err := r.open(ctx, args.Submit)
+	if err != nil {
+		return nil, err
+	}
+	defer call.Close()
+	app, mask := call.Plan.App, call.Redactor
+	return &Preview{app.MainClass, mask.Text(app.Resource), mask.Words(app.Args), mask.Map(call.Plan.Conf), call.Manifests(true)}, nil
 }
 
 // Status returns the state of a submission. r.Args needs only --master and the
@@ -108,12 +163,12 @@ func requireNative(call *submit.Call, action args.Action) error {
 	switch {
 	case call.Args.Action != action:
 		return errors.New("Request.Args asks for another action than the function that was called")
-	case ours.DryRun || ours.JSON || ours.Warm || ours.KillOnSignal && !ours.Keys["killOnSignal"].FromFile():
-		return errors.New("--dry-run, --json, --warm and --kill-on-signal are only for the command line")
+	case ours.DryRun || ours.JSON || ours.Warm || ours.Tail != nil || ours.KillOnSignal && !ours.Keys["killOnSignal"].FromFile():
+		return errors.New("--dry-run, --json, --tail, --warm and --kill-on-signal are only for the command line")
 	case ours.Route == submit.JVM || ours.Route == submit.Direct && !ours.Keys["route"].FromFile():
 		return diag.Refuse("%s asks for it", ours.Name("route"))
 	}
 	ours.Route, ours.Keys["route"] = submit.Native, args.Value{Text: submit.Native, Origin: "--route"}
-	call.Options.Wait, call.Options.KillOnSignal = action == args.Submit, false
+	call.Options.Wait, call.Options.KillOnSignal = ours.Wait || action == args.Submit, false
 	return nil
 }

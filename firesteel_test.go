@@ -3,9 +3,11 @@ package firesteel_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -56,7 +58,7 @@ func TestBadRequests(t *testing.T) {
 }
 
 func TestOutcomeUnknown(t *testing.T) {
-	if _, err := firesteel.Submit(t.Context(), request(t, "--conf=spark.rpc.askTimeout=2s")); !errors.Is(err, firesteel.ErrOutcomeUnknown) {
+	if _, err := firesteel.Submit(t.Context(), request(t, "--conf=spark.rpc.askTimeout=2s")); !errors.Is(err, firesteel.ErrOutcomeUnknown) || errors.Is(err, firesteel.ErrRetryable) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -111,5 +113,61 @@ func TestContextEndsSparkEnv(t *testing.T) {
 	defer cancel()
 	if _, err := firesteel.Submit(ctx, r); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAttachStatesAndList(t *testing.T) {
+	m := lab.StartFakeMaster(t, "SUBMITTED", nil)
+	r := firesteel.Request{Args: m.Args(), Dir: t.TempDir()}
+	first, err := firesteel.Submit(t.Context(), r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	first.Close()
+	job, err := firesteel.Attach(t.Context(), r, first.ID())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer job.Close()
+	for range 2 { // The second time, all of it is in the past.
+		var phases []firesteel.Phase
+		for state := range job.States(t.Context()) {
+			phases = append(phases, state.Phase)
+			m.Set(map[bool]string{true: "RUNNING", false: "FINISHED"}[len(phases) == 1], "")
+		}
+		if want := []firesteel.Phase{firesteel.Pending, firesteel.Running, firesteel.Succeeded}; !slices.Equal(phases, want) {
+			t.Errorf("got %v, want %v", phases, want)
+		}
+	}
+	var listed []string
+	for state, err := range firesteel.List(t.Context(), r) {
+		listed = append(listed, fmt.Sprint(state.ID, " ", state.Phase, " ", err))
+	}
+	if want := []string{first.ID() + " succeeded <nil>"}; !slices.Equal(listed, want) {
+		t.Errorf("got %q, want %q", listed, want)
+	}
+}
+
+func TestDryRun(t *testing.T) {
+	m := lab.StartFakeMaster(t, "", nil)
+	r := firesteel.Request{Args: append(m.Args("-c", "spark.a.password=b"), "x"), Dir: t.TempDir()}
+	preview, err := firesteel.DryRun(t.Context(), r)
+	if err != nil || preview.MainClass != "Main" || !slices.Equal(preview.Args, []string{"x"}) || preview.Conf["spark.a.password"] == "b" || m.Requests("create") > 0 {
+		t.Errorf("got %+v, %v", preview, err)
+	}
+	r.Args = m.Args("-c", "spark.driver.supervise=x", "-c", "spark.cores.max=many")
+	if _, err := firesteel.DryRun(t.Context(), r); err == nil {
+		t.Error("a job that cannot run passes")
+	}
+}
+
+func TestRetryable(t *testing.T) {
+	m := lab.StartFakeMaster(t, "", nil)
+	m.Stop()
+	r := firesteel.Request{Args: m.Args(), Dir: t.TempDir()}
+	_, submitErr := firesteel.Submit(t.Context(), r)
+	_, statusErr := firesteel.Status(t.Context(), r, "x")
+	if !errors.Is(submitErr, firesteel.ErrRetryable) || !errors.Is(statusErr, firesteel.ErrRetryable) {
+		t.Errorf("got %v and %v", submitErr, statusErr)
 	}
 }

@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/spark"},
 	{"internal/java/javaprops", "internal/java/javaser", "internal/java/javahash", "internal/java/uri"},
 	{"internal/release"},
-	{"internal/diag", "internal/fileutil", "internal/clock"},
+	{"internal/diag", "internal/fileutil", "internal/clock", "internal/proctree"},
 }
 
 // entryOf returns the entry that a package belongs to, and its row.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"sync"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/submit"
@@ -35,10 +38,17 @@ type State struct {
 	ExitCode int
 	// Reason says why the driver is not starting, or why it failed.
 	Reason string
+	// JobName is the job's name, and AppID Spark's id for it, where the cluster tells them.
+	JobName, AppID string
+	// Submitted is when the cluster took the job, or zero.
+	Submitted time.Time
 }
 
 func stateOf(s cluster.Status) State {
-	return State{ID: s.ID, Phase: Phase(s.Phase.String()), Name: s.State, URL: s.URL, ExitCode: s.ExitCode, Reason: s.Reason}
+	return State{
+		ID: s.ID, Phase: Phase(s.Phase.String()), Name: s.State, URL: s.URL, ExitCode: s.ExitCode, Reason: s.Reason,
+		JobName: s.Name, AppID: s.AppID, Submitted: s.Submitted,
+	}
 }
 
 // A Submission follows an accepted job until it ends or Close is called. In
@@ -50,18 +60,62 @@ type Submission struct {
 	// outcome is set before done is closed.
 	outcome cluster.Outcome
 	done    chan struct{}
+
+	mu sync.Mutex
+	// states are all so far. changed is closed, and replaced, when one is added.
+	states  []State
+	changed chan struct{}
 }
 
 func follow(call *submit.Call, driver cluster.Driver) *Submission {
 	ctx, stop := context.WithCancelCause(context.Background())
-	s := &Submission{call: call, driver: driver, stop: stop, done: make(chan struct{})}
+	s := &Submission{call: call, driver: driver, stop: stop, done: make(chan struct{}), changed: make(chan struct{})}
 	go func() {
 		defer close(s.done)
 		defer stop(nil)
 		defer call.Close()
-		s.outcome = call.Follow(ctx, driver, false, nil)
+		s.outcome = call.Follow(ctx, driver, false, s.record)
+		s.record(s.outcome.Last)
 	}()
 	return s
+}
+
+func (s *Submission) record(status cluster.Status) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n := len(s.states); status.State != "" && (n == 0 || s.states[n-1].Name != status.State) {
+		s.states = append(s.states, stateOf(status))
+		close(s.changed)
+		s.changed = make(chan struct{})
+	}
+}
+
+// States yields each state that the job has been seen in, from the first, and
+// then the new ones as they come. It ends when Wait would return, which then
+// tells why. Any number of goroutines may range over it, each at its own pace.
+func (s *Submission) States(ctx context.Context) iter.Seq[State] {
+	return func(yield func(State) bool) {
+		for seen, ended := 0, false; ; {
+			s.mu.Lock()
+			states, changed := s.states, s.changed
+			s.mu.Unlock()
+			for ; seen < len(states); seen++ {
+				if !yield(states[seen]) {
+					return
+				}
+			}
+			if ended {
+				return
+			}
+			select {
+			case <-changed:
+			case <-s.done:
+				ended = true
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
 }
 
 // ID is what Status and Kill take.

@@ -30,6 +30,7 @@ const (
 	Install
 	Uninstall
 	Completion
+	List
 )
 
 // The first words that Spark's wrapper scripts pass.
@@ -127,6 +128,13 @@ type Firesteel struct {
 	Manifests                bool
 	Wait, KillOnSignal, Logs bool
 	StartTimeout, Timeout    time.Duration
+	Quiet                    bool
+	// RunID is empty if none is given.
+	RunID string
+	// Tail is nil without --tail.
+	Tail *int
+	// States are the phases of --state.
+	States []string
 	// Route is "auto", "native", "jvm" or "direct".
 	Route string
 	// Keys has all spark.firesteel.* settings, and the flags that stand for

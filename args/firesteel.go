@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 const ourPrefix = "spark.firesteel."
 
 // clusterKeys mean nothing to a driver that runs here.
-var clusterKeys = []string{"wait", "startTimeout", "timeout", "killOnSignal", "logs"}
+var clusterKeys = []string{"wait", "startTimeout", "timeout", "killOnSignal", "logs", "quiet"}
 
 // plainKeys have no flag, and a check of their value.
 var plainKeys = map[string]func(string) error{
@@ -38,6 +39,14 @@ func oneOf(allowed ...string) func(string) error {
 	}
 }
 
+// notEmpty keeps an unset shell variable from turning a safeguard off.
+func notEmpty(text string) error {
+	if text == "" {
+		return errors.New("must not be empty")
+	}
+	return nil
+}
+
 func boolean(text string) error {
 	_, err := sparkconf.ParseBool(text)
 	return err
@@ -54,7 +63,7 @@ func wholeRelease(text string) error {
 //
 // Deprecated: only for Firesteel's own use.
 func FiresteelKeys() []string {
-	return slices.Concat([]string{"route"}, slices.Sorted(maps.Keys(plainKeys)), clusterKeys)
+	return slices.Concat([]string{"route", "runId"}, slices.Sorted(maps.Keys(plainKeys)), clusterKeys)
 }
 
 // applyOurs decodes our flags, and the keys that stand for them.
@@ -67,7 +76,9 @@ func (p *parser) applyOurs(flags []use) {
 			p.ourProblem("%v", err)
 		}
 	}
+	p.chooseOurAction()
 	maps.DeleteFunc(keys, func(key string, value Value) bool { return value.FromFile() && !p.applies(key, value) })
+	p.checkKey("runId", notEmpty)
 	p.checkKey("route", oneOf("auto", "native", "jvm", "direct"))
 	for _, key := range slices.Sorted(maps.Keys(plainKeys)) {
 		// On the command line, chooseRelease judges a release, and useArchive takes any text.
@@ -89,10 +100,15 @@ func (p *parser) applyOurs(flags []use) {
 	f.DryRun, f.JSON, f.Manifests, f.Warm = g.DryRun, g.JSON, g.Manifests, g.Warm
 	f.Wait, f.KillOnSignal, f.Logs = g.Wait, g.KillOnSignal, g.Logs
 	f.StartTimeout, f.Timeout, f.Route = time.Duration(g.StartTimeout), time.Duration(g.Timeout), cmp.Or(keys["route"].Text, "auto")
-	if g.Manifests && (!g.DryRun || g.JSON) {
-		p.ourProblem("--manifests goes with --dry-run, and not with --json.")
+	f.Quiet, f.RunID, f.States = g.Quiet, keys["runId"].Text, sparkconf.SplitList(strings.Join(g.State, ","))
+	if g.Tail != nil {
+		lines, err := strconv.ParseUint(*g.Tail, 10, 31)
+		if f.Tail = new(int(lines)); err != nil {
+			p.ourProblem("--tail should be a number of lines, but was %q.", *g.Tail)
+		}
 	}
-	p.chooseOurAction()
+	p.checkOurCombination()
+	p.inferYARN()
 }
 
 // checkKey reports a bad value. In a properties file that is only a warning,
@@ -119,10 +135,13 @@ func (p *parser) applies(key string, value Value) bool {
 	switch submits := p.Action == Submit; {
 	case key == "route":
 		return value.Text != "native" || !submits || p.Cluster()
+	case key == "runId":
+		// In spark-defaults.conf it would give all of a site's jobs one id.
+		return submits && p.Cluster() && !p.Files[p.strength(value)].Defaults
 	case !slices.Contains(clusterKeys, key):
 		return true
 	default:
-		return submits && p.Cluster() && (key == "killOnSignal" || !p.waitDeclined(value))
+		return submits && p.Cluster() && (key == "killOnSignal" || key == "quiet" || !p.waitDeclined(value))
 	}
 }
 
@@ -153,31 +172,6 @@ func (p *parser) ourProblem(format string, a ...any) {
 	p.ourProblems = append(p.ourProblems, usageError(format, a...))
 }
 
-func (p *parser) chooseOurAction() {
-	g := &p.flags.grammar
-	for _, action := range []struct {
-		flag  string
-		asked bool
-		Action
-	}{
-		{"--doctor", g.Doctor, Doctor}, {"--install", g.Install, Install},
-		{"--uninstall", g.Uninstall, Uninstall}, {"--completion", g.Completion != nil, Completion},
-	} {
-		switch {
-		case !action.asked || p.Action == Help:
-		case p.Action != Submit:
-			p.ourProblem("%s cannot be combined with another action.", action.flag)
-		case g.DryRun || g.JSON || g.Warm || p.Firesteel.Waiting() != "" && !p.Cluster():
-			p.ourProblem("%s takes none of Firesteel's other flags.", action.flag)
-		default:
-			p.Action = action.Action
-		}
-	}
-	if p.Action == Completion {
-		p.Operand = *g.Completion
-	}
-}
-
 // Name tells how a key of Keys was set, for a message: the flag, or the key
 // and its origin.
 //
@@ -204,7 +198,7 @@ func (f Firesteel) Waiting() string {
 //
 // Deprecated: only for Firesteel's own use.
 func (f Firesteel) WaitingKeys() (keys []string) {
-	for i, on := range []bool{f.Wait, f.StartTimeout > 0, f.Timeout > 0, f.KillOnSignal, f.Logs} {
+	for i, on := range []bool{f.Wait, f.StartTimeout > 0, f.Timeout > 0, f.KillOnSignal, f.Logs, f.Quiet} {
 		if on {
 			keys = append(keys, clusterKeys[i])
 		}

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // grammar is the union of the flags of all releases, and ours. To add a flag,
-// add a field. These tags, beside kong's, say what becomes of its value:
+// add a field: a *string, a []string, a bool or an encoding.TextUnmarshaler. The
+// tags group, placeholder, short, help and hidden describe it, and these say
+// what becomes of its value:
 //
 //	key:   the setting that it overrides, or for our flags spark.firesteel.<key>
 //	var:   the environment variable that comes after flags and settings
@@ -31,9 +31,9 @@ type grammar struct {
 	ExcludePackages *string `group:"Dependencies" placeholder:"LIST" key:"spark.jars.excludes" help:"Artifacts, GROUP:NAME, to leave out of those."`
 	Repositories    *string `group:"Dependencies" placeholder:"LIST" key:"spark.jars.repositories" help:"More Maven repositories to search."`
 
-	Conf                []string `group:"Settings" placeholder:"KEY=VALUE" short:"c" sep:"none" help:"One Spark setting. Repeatable."`
+	Conf                []string `group:"Settings" placeholder:"KEY=VALUE" short:"c" help:"One Spark setting. Repeatable."`
 	PropertiesFile      *string  `group:"Settings" placeholder:"FILE" help:"Settings to read in place of spark-defaults.conf."`
-	ExtraPropertiesFile []string `group:"Settings" placeholder:"FILE" sep:"none" help:"Settings that override those of other files. Repeatable."`
+	ExtraPropertiesFile []string `group:"Settings" placeholder:"FILE" help:"Settings that override those of other files. Repeatable."`
 	LoadSparkDefaults   bool     `group:"Settings" help:"Read spark-defaults.conf beneath --properties-file too."`
 
 	DriverMemory           *string `group:"Driver" placeholder:"SIZE" conf:"spark.driver.memory" key:"spark.driver.memory" var:"SPARK_DRIVER_MEMORY" help:"Heap of the driver, such as 2g. Default: 1g."`
@@ -62,7 +62,7 @@ type grammar struct {
 	UsageError bool    `hidden:""`
 
 	DryRun       bool     `group:"Firesteel" help:"Print what would happen, the plan and the java command. Run nothing."`
-	JSON         bool     `group:"Firesteel" help:"Print JSON for a dry run, a native submission, --status and --kill."`
+	JSON         bool     `group:"Firesteel" help:"Print JSON on stdout: a line for each state of a job, or the dry run."`
 	Manifests    bool     `group:"Firesteel" help:"With --dry-run on Kubernetes: print only the objects, unmasked, for kubectl apply."`
 	Route        *string  `group:"Firesteel" placeholder:"ROUTE" key:"route" help:"How to run it: auto (the default), native, jvm or direct."`
 	Wait         bool     `group:"Firesteel" key:"wait" help:"Cluster mode: stay to the end, and exit 0 only if the driver succeeded."`
@@ -70,39 +70,17 @@ type grammar struct {
 	Timeout      duration `group:"Firesteel" placeholder:"TIME" key:"timeout" help:"Wait, and kill the submission if it has not ended by then. Exits 124."`
 	KillOnSignal bool     `group:"Firesteel" key:"killOnSignal" help:"Kill the submission on SIGINT or SIGTERM."`
 	Logs         bool     `group:"Firesteel" key:"logs" help:"Wait, and stream the driver's log."`
+	Quiet        bool     `group:"Firesteel" key:"quiet" help:"Cluster mode: print only changes of state, warnings and errors."`
+	RunID        *string  `group:"Firesteel" placeholder:"ID" key:"runId" help:"YARN and Kubernetes: submit only if no live or successful job has this id."`
+	Tail         *string  `group:"Firesteel" placeholder:"N" help:"With --status: print the last N lines of the driver's log."`
+	List         bool     `group:"Firesteel" help:"List your jobs. --name GLOB, --run-id and --state narrow it."`
+	State        []string `group:"Firesteel" placeholder:"PHASE" help:"With --list: pending, running, succeeded, failed or killed. Repeatable."`
 	Warm         bool     `group:"Firesteel" help:"Run this job and record a class archive that speeds up later starts."`
 	Doctor       bool     `group:"Firesteel" help:"Check Spark, Java, Python, the install and the master."`
 	Install      bool     `group:"Firesteel" help:"Put Firesteel behind the scripts of the Spark home."`
 	Uninstall    bool     `group:"Firesteel" help:"Undo --install."`
 	Completion   *string  `group:"Firesteel" placeholder:"SHELL" help:"Print a completion script for bash, zsh or fish."`
 }
-
-// A flagSet is a grammar, filled in by kong's model of it.
-type flagSet struct {
-	grammar
-	list   []*kong.Flag
-	byName map[string]*kong.Flag
-}
-
-func newFlagSet() *flagSet {
-	s := &flagSet{byName: map[string]*kong.Flag{}}
-	s.list = kong.Must(&s.grammar, kong.Name("spark-submit"), kong.NoDefaultHelp()).Model.Flags
-	for _, flag := range s.list {
-		s.byName["--"+flag.Name] = flag
-		if flag.Short != 0 {
-			s.byName["-"+string(flag.Short)] = flag
-		}
-	}
-	return s
-}
-
-// set has kong decode one value. Its own loop over a whole command line stops
-// at the first problem, and takes time in the square of the number of flags.
-func set(flag *kong.Flag, value string) error {
-	return flag.Parse(kong.ScanFromTokens(kong.Token{Type: kong.FlagValueToken, Value: value}), flag.Target)
-}
-
-func ours(flag *kong.Flag) bool { return flag.Group != nil && flag.Group.Key == "Firesteel" }
 
 // A duration is written as Go writes one, or as Spark does. A number is seconds.
 type duration time.Duration
@@ -138,19 +116,16 @@ type FlagInfo struct {
 func Flags() []FlagInfo {
 	var infos []FlagInfo
 	for _, flag := range newFlagSet().list {
-		if flag.Hidden {
-			continue
+		if tag := flag.Tag; !tag.Has("hidden") {
+			infos = append(infos, FlagInfo{
+				Name: flag.Name, Short: tag.Get("short"), Placeholder: tag.Get("placeholder"), Key: keyOf(flag), Group: tag.Get("group"), Help: tag.Get("help"),
+			})
 		}
-		info := FlagInfo{Name: flag.Name, Placeholder: flag.PlaceHolder, Key: keyOf(flag), Group: flag.Group.Key, Help: flag.Help}
-		if flag.Short != 0 {
-			info.Short = string(flag.Short)
-		}
-		infos = append(infos, info)
 	}
 	return infos
 }
 
-func keyOf(flag *kong.Flag) string {
+func keyOf(flag *flagDef) string {
 	switch key := flag.Tag.Get("key"); {
 	case key == "":
 		return flag.Tag.Get("conf")

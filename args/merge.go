@@ -121,7 +121,7 @@ func (p *parser) mergeOptions() {
 				p.Options[key] = value
 			}
 		}
-		if given := flag.Target.Interface().(*string); given != nil && !flag.Tag.Has("conf") {
+		if given := flag.given(); given != nil && !flag.Tag.Has("conf") {
 			text := withoutCR(*given)
 			if flag.Tag.Has("paths") {
 				text = uri.ResolveList(p.Host.Dir, text)

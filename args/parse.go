@@ -33,7 +33,7 @@ func Parse(host *env.Host, argv []string) (*Arguments, error) {
 // spark-class does before it starts Java. Only such a script makes Parse run a program.
 func ParseContext(ctx context.Context, host *env.Host, argv []string) (*Arguments, error) {
 	p := merge(host, argv)
-	if p.Action <= Doctor {
+	if p.Action <= Doctor || p.Action == List {
 		if profiled, err := p.profiledHost(ctx); err != nil {
 			p.ourProblems = append(p.ourProblems, err)
 		} else if profiled != host {

@@ -43,7 +43,7 @@ func (p *parser) profiledHost(ctx context.Context) (*env.Host, error) {
 // install of another release is of no use to a cluster client, so it is set aside.
 func (p *parser) chooseRelease() {
 	named, ok := p.Firesteel.Keys["sparkVersion"]
-	toCluster := p.Action == Status || p.Action == Kill || p.Cluster()
+	toCluster := p.Action == Status || p.Action == Kill || p.Action == List || p.Cluster()
 	if !ok || named.Text == p.Host.Version || p.Host.Version != "" && !toCluster {
 		return
 	}

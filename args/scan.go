@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
@@ -24,13 +22,13 @@ var shellResources = map[string]string{
 
 // A use is one of our flags as it was given.
 type use struct {
-	flag  *kong.Flag
+	flag  *flagDef
 	value string
 }
 
-// scan walks the command line with stock's grammar, which is not kong's: no
-// abbreviations or bundled switches, any word can be a value, and options end at
-// the application. It returns the uses of our own flags.
+// scan walks the command line with stock's syntax: no abbreviations or bundled
+// switches, any word can be a value, and options end at the application.
+// It returns the uses of our own flags.
 func (p *parser) scan(argv []string) (ourFlags []use) {
 	words := argv
 	if len(words) > 0 && slices.Contains([]string{PySparkShell, SparkRShell, RunExample}, words[0]) {
@@ -76,7 +74,7 @@ func splitOption(word string) (name, value string, joined bool) {
 	return name, value, true
 }
 
-func (p *parser) missingValue(flag *kong.Flag, name string) {
+func (p *parser) missingValue(flag *flagDef, name string) {
 	err := usageError("Missing argument for option '%s'.", name)
 	if ours(flag) {
 		p.ourProblems = append(p.ourProblems, err)
@@ -87,7 +85,7 @@ func (p *parser) missingValue(flag *kong.Flag, name string) {
 }
 
 // takeStock records a stock flag, and reports whether it belongs in Words.
-func (p *parser) takeStock(flag *kong.Flag, value string) bool {
+func (p *parser) takeStock(flag *flagDef, value string) bool {
 	given := Flag{Name: "--" + flag.Name, Value: value, Switch: flag.IsBool(), ConfKey: flag.Tag.Get("conf")}
 	given.IsConf = given.ConfKey != ""
 	if flag.Name == "conf" {

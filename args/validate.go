@@ -7,15 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
 // knows reports whether the installed release has a flag.
-func (p *parser) knows(flag *kong.Flag) bool {
+func (p *parser) knows(flag *flagDef) bool {
 	trait, varies := release.Flags[flag.Name]
 	return !varies || p.Host.Version == "" || trait.In(p.Host.Version)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -26,7 +27,14 @@ func command(t *testing.T, vars env.Vars, args ...string) *exec.Cmd {
 	return lab.Command(all, "spark-submit", args...)
 }
 
-func run(t *testing.T, args ...string) lab.Result { return lab.Run(t, command(t, nil, args...)) }
+// run checks any JSON against the schema.
+func run(t *testing.T, args ...string) lab.Result {
+	result := lab.Run(t, command(t, nil, args...))
+	if slices.Contains(args, "--json") {
+		lab.JSONLines(t, result.Stdout)
+	}
+	return result
+}
 
 func TestExitStatuses(t *testing.T) {
 	t.Parallel()

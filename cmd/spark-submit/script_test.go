@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -24,8 +25,11 @@ func TestMain(m *testing.M) {
 }
 
 // fakeJava prints its arguments, and the files that hold settings. As Spark's
-// launcher, it returns a command that prints them.
+// launcher, it returns a command that prints them. FAKE_JAVA_SCRIPT replaces all that.
 func fakeJava() {
+	if script := os.Getenv("FAKE_JAVA_SCRIPT"); script != "" {
+		panic(syscall.Exec("/bin/sh", append([]string{"sh", "-c", script}, os.Args...), os.Environ()))
+	}
 	if strings.Contains(strings.Join(os.Args, " "), "launcher.Main") {
 		fmt.Printf("\x00\njava\x00asked-launcher\x00%s\x00", strings.Join(os.Args[5:], "\x00"))
 		return

@@ -3,7 +3,6 @@
 package standalone_test
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -127,21 +126,4 @@ func (s site) expectDrivers(t *testing.T, class string, want ...string) {
 	if got := s.states(t, class); !slices.Equal(got, want) {
 		t.Errorf("the master has drivers %v, want %v", got, want)
 	}
-}
-
-type jsonLine struct {
-	ID, State, URL string
-	ExitCode       *int
-}
-
-func jsonLines(t *testing.T, stdout string) (lines []jsonLine) {
-	t.Helper()
-	for text := range strings.Lines(stdout) {
-		var line jsonLine
-		if err := json.Unmarshal([]byte(text), &line); err != nil {
-			t.Fatalf("%q: %v", text, err)
-		}
-		lines = append(lines, line)
-	}
-	return lines
 }

@@ -5,12 +5,15 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
+
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
@@ -22,6 +25,7 @@ func TestWait(t *testing.T) {
 	s.eachGateway(t, "SIGTERM and re-attaching", s.reattach)
 	s.eachGateway(t, "SIGTERM kills", s.signalKills)
 	s.eachGateway(t, "timeouts", s.timeouts)
+	s.eachGateway(t, "the jvm route, --list and --tail", s.delegated)
 	t.Run("ignored SIGINT", s.ignoredSignal)
 	t.Run("terminal", s.terminal)
 	t.Run("the Go example", s.example)
@@ -43,7 +47,7 @@ func (s site) failure(t *testing.T, g gateway) {
 		t.Errorf("the %d lines of the log are not the driver's", len(got))
 	}
 
-	lines := jsonLines(t, r.Stdout)
+	lines := lab.JSONLines(t, r.Stdout)
 	var got []string
 	for _, line := range lines {
 		got = append(got, fmt.Sprint(line.ID == id, " ", line.State, " ", line.ExitCode != nil))
@@ -146,5 +150,22 @@ func (s site) terminal(t *testing.T) {
 	lab.Expect(t, lab.Result{Exit: cmd.ProcessState.ExitCode(), Stderr: string(shown)}, 1, "\r\x1b[K"+id+"  RUNNING  ", "ended as FAILED")
 	if strings.Contains(string(shown), " is RUNNING after ") {
 		t.Errorf("a plain line on a terminal: %q", shown)
+	}
+}
+
+// delegated has stock's client submit.
+func (s site) delegated(t *testing.T, g gateway) {
+	_, cmd := s.pair(t, s.submit(g, "Missing"+g.name, "--route", "jvm", "--logs", "--json")...)
+	r := lab.Run(t, cmd)
+	lab.Expect(t, r, 1, "ClassNotFoundException: Missing"+g.name, " ended as FAILED")
+	id := lab.JSONLines(t, r.Stdout)[0].ID
+
+	listed := lab.JSONLines(t, lab.Run(t, s.native(t, "--master", g.master, "--list", "--json", "--name", "Missing"+g.name)).Stdout)
+	if len(listed) != 1 || listed[0].ID != id || listed[0].Phase != "failed" || time.Since(listed[0].Submitted).Abs() > time.Hour {
+		t.Errorf("the master lists %+v for %s", listed, id)
+	}
+	log := slices.Collect(strings.Lines(lab.ReadFile(t, filepath.Join(s.WorkDir, id, "stderr"))))
+	if tail := lab.Run(t, s.native(t, "--master", g.master, "--status", id, "--tail", "3")); tail.Stdout != strings.Join(log[len(log)-3:], "") {
+		t.Errorf("the tail is:\n%s%s", tail.Stdout, tail.Stderr)
 	}
 }

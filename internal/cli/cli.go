@@ -103,6 +103,9 @@ func sparkSubmit(argv []string, viaClass bool) int {
 		return in.fail(err)
 	}
 	in.advise(true)
+	if in.Args.Action == args.List {
+		return in.fail(in.list(ctx))
+	}
 	if in.Args.Firesteel.DryRun {
 		return in.fail(in.dryRun(ctx))
 	}

@@ -92,7 +92,7 @@ func (in invocation) describeAction() string {
 	default:
 		action = "run " + strings.TrimSuffix(*a.Resource, "-main") + " with its driver on this machine"
 	}
-	if in.Route == submit.Native && in.Options.Waits() {
+	if (in.Route == submit.Native || in.Parent) && in.Options.Waits() {
 		action += ", and wait for its end"
 	}
 	return action

@@ -11,9 +11,18 @@ import (
 // exitTimeout is the status of timeout(1).
 const exitTimeout = 124
 
-// fail prints an error and returns the exit status for it, which is stock's
-// where stock has one. A nil error is success.
+// fail is explain for an error that ends the run, which --json reports too.
 func (in invocation) fail(err error) int {
+	exit := in.explain(err)
+	if err != nil && in.JSON() {
+		in.printLine(in.failureLine(err, exit))
+	}
+	return exit
+}
+
+// explain prints an error and returns the exit status for it, which is stock's
+// where stock has one. A nil error is success.
+func (in invocation) explain(err error) int {
 	if err == nil {
 		return 0
 	}
@@ -26,6 +35,9 @@ func (in invocation) fail(err error) int {
 	}
 	if exit, ok := errors.AsType[*env.ScriptExit](err); ok {
 		return exit.Status
+	}
+	if exit, ok := errors.AsType[childExit](err); ok {
+		return int(exit)
 	}
 	if logged, ok := errors.AsType[*cluster.Logged](err); ok {
 		if in.Options.Waits() || in.Args.Firesteel.JSON {
@@ -50,19 +62,19 @@ func (in invocation) judge(outcome cluster.Outcome) int {
 	switch {
 	case outcome.Stopped != nil:
 		in.explainStop(outcome)
-		in.fail(outcome.Err)
+		in.explain(outcome.Err)
 		return stopStatus(outcome.Stopped)
 	case !in.Options.Waits() || last.Phase == cluster.Succeeded:
-		return in.fail(outcome.Err)
+		return in.explain(outcome.Err)
 	case !last.Phase.Final():
 		in.adviseReattach(last.ID)
-		return max(in.fail(outcome.Err), 1)
+		return max(in.explain(outcome.Err), 1)
 	}
 	if last.Reason != "" {
 		last.Reason = ": " + last.Reason
 	}
 	in.Log.Printf("error: %s ended as %s%s", last.ID, last.State, last.Reason)
-	in.fail(outcome.Err)
+	in.explain(outcome.Err)
 	return last.Verdict()
 }
 

@@ -20,9 +20,7 @@ func (in invocation) runNative(ctx context.Context) (int, *diag.NeedsJVM) {
 	var err error
 	switch {
 	case in.Args.Action == args.Submit:
-		if driver, err = in.Submit(ctx); err == nil {
-			in.printLine(lineOf(cluster.Status{ID: driver.ID(), State: submitted}))
-		}
+		driver, err = in.Submit(ctx)
 	case in.Args.Action == args.Kill:
 		return in.kill(ctx), nil
 	case in.Options.Waits():
@@ -35,12 +33,25 @@ func (in invocation) runNative(ctx context.Context) (int, *diag.NeedsJVM) {
 	} else if err != nil {
 		return in.fail(err), nil
 	}
-	outcome := in.follow(ctx, driver)
-	line := lineOf(outcome.Last)
-	line.ExitCode = new(in.judge(outcome))
-	line.MayBeRunning = *line.ExitCode != 0 && outcome.MayBeRunning()
+	return in.stayWith(ctx, driver), nil
+}
+
+// stayWith reports on a driver for as long as there is reason to, and returns the exit status.
+func (in invocation) stayWith(ctx context.Context, driver cluster.Driver) int {
+	if in.Args.Action == args.Submit {
+		in.printLine(in.lineOf(cluster.Status{ID: driver.ID(), State: submitted}))
+	}
+	return in.conclude(in.follow(ctx, driver))
+}
+
+func (in invocation) conclude(outcome cluster.Outcome) int {
+	exit, line := in.judge(outcome), in.lineOf(outcome.Last)
+	line.ExitCode, line.MayBeRunning = &exit, exit != 0 && outcome.MayBeRunning()
+	if err := errors.Join(outcome.Stopped, outcome.Err); err != nil {
+		line.Error = in.Redactor.Text(err.Error())
+	}
 	in.printLine(line)
-	return *line.ExitCode, nil
+	return exit
 }
 
 // submitted is the state of a driver of which only the id is known.
@@ -49,11 +60,17 @@ const submitted = "SUBMITTED"
 func (in invocation) status(ctx context.Context) int {
 	statuses, err := in.Status(ctx)
 	for _, status := range statuses {
-		line := lineOf(status)
+		line := in.lineOf(status)
 		if status.Phase.Final() {
 			line.ExitCode = new(status.Verdict())
 		}
 		in.printLine(line)
+		if in.Args.Firesteel.Tail != nil && err == nil && status.Phase != cluster.Pending && status.Phase != cluster.Gone {
+			err = in.Tail(ctx, status.ID, !in.JSON())
+		}
+	}
+	if len(statuses) > 0 {
+		return in.explain(err)
 	}
 	return in.fail(err)
 }
@@ -69,10 +86,10 @@ func (in invocation) kill(ctx context.Context) int {
 			}
 			outcome := in.follow(ctx, driver)
 			if status = outcome.Last; !status.Phase.Final() {
-				return in.judge(outcome)
+				return in.conclude(outcome)
 			}
 		}
-		in.printLine(lineOf(status))
+		in.printLine(in.lineOf(status))
 	}
 	return in.fail(err)
 }
@@ -85,7 +102,7 @@ func (in invocation) follow(ctx context.Context, driver cluster.Driver) cluster.
 	printed := in.Args.Action == args.Submit
 	outcome := in.Follow(ctx, driver, !in.Args.Firesteel.JSON, func(status cluster.Status) {
 		if !printed || status.State != submitted {
-			in.printLine(lineOf(status))
+			in.printLine(in.lineOf(status))
 		}
 		printed = false
 	})

@@ -30,6 +30,11 @@ func (in invocation) run(ctx context.Context) int {
 	if in.Fallback {
 		in.Log.Printf("Firesteel takes the jvm route: %s", in.escape(in.Reason))
 	}
+	if in.Parent && a.Cluster() {
+		if err := in.Delegate(ctx); err != nil {
+			return in.fail(err)
+		}
+	}
 	command, err := in.Command(ctx)
 	if err != nil {
 		return in.fail(err)
@@ -41,7 +46,14 @@ func (in invocation) run(ctx context.Context) int {
 	if a.Profiled() {
 		in.announce(a.Host, command)
 	}
-	return in.exec(a.Host, command)
+	switch {
+	case !in.Parent:
+		return in.exec(a.Host, command)
+	case a.Cluster():
+		return in.superviseClient(ctx, command)
+	default:
+		return in.superviseDriver(ctx, command)
+	}
 }
 
 // execInstalled leaves the whole command line to the installed Spark.

@@ -73,16 +73,34 @@ func (in invocation) completion(shell string) error {
 
 // doctor prints each finding as it comes, since the master may take a while.
 func (in invocation) doctor(a *args.Arguments) (exit int) {
-	fmt.Fprintf(in.Stdout, "Firesteel %s\n", ownVersion())
+	if !in.JSON() {
+		fmt.Fprintf(in.Stdout, "Firesteel %s\n", ownVersion())
+	}
 	for finding := range doctor.Examine(context.Background(), a) {
-		text := strings.ReplaceAll(in.Redactor.Text(finding.Text), "\n", "; ")
-		fmt.Fprintf(in.Stdout, "%-4s  %-7s  %s\n", finding.Level, finding.Topic, text)
-		for _, advice := range finding.Hints {
-			fmt.Fprintf(in.Stdout, "%15shint: %s\n", "", in.Redactor.Text(advice))
-		}
+		in.printFinding(finding)
 		if finding.Level == doctor.Fail {
 			exit = 1
 		}
 	}
 	return exit
+}
+
+func (in invocation) printFinding(finding doctor.Finding) {
+	text, hints := in.Redactor.Text(finding.Text), []string{}
+	for _, advice := range finding.Hints {
+		hints = append(hints, in.Redactor.Text(advice))
+	}
+	if in.JSON() {
+		_ = newEncoder(in.Stdout).Encode(struct {
+			Topic string   `json:"topic"`
+			Level string   `json:"level"`
+			Text  string   `json:"text"`
+			Hints []string `json:"hints"`
+		}{finding.Topic, strings.ToLower(string(finding.Level)), text, hints})
+		return
+	}
+	fmt.Fprintf(in.Stdout, "%-4s  %-7s  %s\n", finding.Level, finding.Topic, strings.ReplaceAll(text, "\n", "; "))
+	for _, advice := range hints {
+		fmt.Fprintf(in.Stdout, "%15shint: %s\n", "", advice)
+	}
 }

@@ -19,3 +19,10 @@ type Delegation interface {
 	// what stock's client would have gone on to log, had it waited.
 	Find(ctx context.Context, output string) (Driver, error)
 }
+
+// A Deducer is a Delegation that cannot mark its job, but can tell which it is
+// once stock's client is known to have submitted it.
+type Deducer interface {
+	// Deduce takes the place of Find if that client exited with status 0.
+	Deduce(ctx context.Context, output string) (Driver, error)
+}

@@ -7,7 +7,7 @@ import (
 
 // Options are Firesteel's own flags for waiting. The zero value behaves as stock.
 type Options struct {
-	Wait, KillOnSignal, Logs bool
+	Wait, KillOnSignal, Logs, Quiet bool
 	// The timeouts count from the start of the submission; 0 means none.
 	StartTimeout, Timeout time.Duration
 }

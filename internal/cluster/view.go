@@ -24,11 +24,11 @@ type view struct {
 func (f Follower) newView(id string) *view { return &view{Follower: f, id: id} }
 
 func (v *view) show(status Status) {
-	if !v.Waits() {
+	if !v.Waits() && !v.Quiet {
 		return
 	}
 	v.update(func() {
-		if status.State != v.state && !v.Log.Terminal() {
+		if status.State != v.state && (v.Quiet || !v.Log.Terminal()) {
 			v.Log.Printf("%s is %s after %s", v.id, status.State, v.elapsed())
 		}
 		v.state = status.State

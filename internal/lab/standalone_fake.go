@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -97,7 +98,7 @@ func (m *FakeMaster) answer(kind, id string) map[string]any {
 		if state == "SUBMITTED" || state == "RUNNING" {
 			m.states[id] = "KILLED"
 		}
-		return map[string]any{"action": "KillSubmissionResponse", "success": known, "submissionId": id}
+		return map[string]any{"action": "KillSubmissionResponse", "success": known, "submissionId": id, "message": "Driver " + id + " was " + cmp.Or(state, "not found")}
 	case "status":
 		reply := map[string]any{"action": "SubmissionStatusResponse", "success": known, "submissionId": id, "driverState": state}
 		if state != "SUBMITTED" {
@@ -106,8 +107,8 @@ func (m *FakeMaster) answer(kind, id string) map[string]any {
 		return reply
 	}
 	var drivers []any
-	for id := range m.states {
-		drivers = append(drivers, map[string]any{"id": id, "cores": 1, "memory": 1024})
+	for id, state := range m.states {
+		drivers = append(drivers, map[string]any{"id": id, "state": state, "mainclass": "a/Main", "starttime": "1700000000000", "cores": 1, "memory": 1024})
 	}
 	worker := map[string]any{"id": "w", "state": "ALIVE", "webuiaddress": "http" + strings.TrimPrefix(m.URL, "spark"), "cores": 1, "memory": 512}
 	return map[string]any{"workers": []any{worker}, "activedrivers": drivers}

@@ -32,9 +32,14 @@ func stopped(ctx context.Context, err error) error {
 	return err
 }
 
+// Limit returns a context that ends with the earlier of the two timeouts.
+func (c *Call) Limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return c.Options.Limit(ctx, c.request.Start)
+}
+
 // withDeadline runs a step under the one deadline, which began with the request.
 func withDeadline[T any](ctx context.Context, c *Call, step func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := c.Options.Limit(ctx, c.request.Start)
+	ctx, cancel := c.Limit(ctx)
 	defer cancel()
 	result, err := step(ctx)
 	return result, stopped(ctx, err)

@@ -2,6 +2,7 @@ package submit
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -24,7 +25,7 @@ func (c *Call) Command(ctx context.Context) (*launcher.Command, error) {
 
 // InstalledCommand leaves the whole command line to the installed Spark's launcher.
 func (c *Call) InstalledCommand() (*launcher.Command, error) {
-	words, err := launcher.StockWords(c.Args)
+	words, err := launcher.StockWords(c.delegated(c.Args))
 	if err != nil {
 		return nil, err
 	}
@@ -38,16 +39,30 @@ func (c *Call) SubmitCommand(ctx context.Context) (*launcher.Command, error) {
 		a = launcher.WithPackageJars(a, c.PackageJars)
 	}
 	settings, err := withDeadline(ctx, c, c.prestage)
-	if _, cutShort := err.(*Stopped); cutShort { //nolint:errorlint // withDeadline returns it bare.
+	if _, cutShort := errors.AsType[*Stopped](err); cutShort {
 		return nil, err
 	} else if err != nil {
-		c.Log.Printf("warning: %s is ignored: %v", a.Firesteel.Name("yarn.libCache"), err)
+		c.yield("yarn.libCache", err.Error())
 	}
-	staged := *a
+	return launcher.SubmitCommand(c.delegated(withSettings(a, settings)))
+}
+
+func (c *Call) delegated(a *args.Arguments) *args.Arguments {
+	if c.delegation == nil {
+		return a
+	}
+	return withSettings(a, c.delegation.Settings())
+}
+
+// withSettings returns arguments that have more --conf flags after the user's.
+func withSettings(a *args.Arguments, settings map[string]string) *args.Arguments {
+	more := *a
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		staged.Flags = append(slices.Clip(staged.Flags), args.Flag{Name: "--conf", IsConf: true, ConfKey: key, Value: settings[key]})
+		more.Flags = append(slices.Clip(more.Flags), args.Flag{Name: "--conf", IsConf: true, ConfKey: key, Value: settings[key]})
+		resource := max(len(more.Words)-len(a.AppArgs)-1, 0)
+		more.Words = slices.Insert(slices.Clone(more.Words), resource, "--conf", key+"="+settings[key])
 	}
-	return launcher.SubmitCommand(&staged)
+	return &more
 }
 
 // prestage lets stock's client use the library cache. A rollback by route=jvm

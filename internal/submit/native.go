@@ -2,8 +2,10 @@ package submit
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,6 +26,10 @@ var clients = map[launcher.Manager]func(cluster.Target) (cluster.Client, error){
 	launcher.Kubernetes: kubernetes.New,
 }
 
+// reachOptions are the JVM options that may change how a cluster is reached.
+// Others, such as an agent, matter only to a submission.
+const reachOptions sparkconf.Patterns = "-Djavax.* -Djava.security.* -Dsun.security.* -Dhttp* -Dsocks* -Dkube* -Dhadoop.* -DHADOOP_* -Duser.*"
+
 // target describes the cluster of the plan, or without one that of the arguments.
 func (c *Call) target() (cluster.Target, error) {
 	a := c.Args
@@ -42,6 +48,9 @@ func (c *Call) target() (cluster.Target, error) {
 	// deploy mode. Those about security then count, where stock has such a call.
 	t.JVMOptions = slices.DeleteFunc(slices.Clone(options), func(option args.Value) bool {
 		forDriver := option.Origin == a.Conf["spark.driver.extraJavaOptions"].Origin || option.Origin == a.Conf["spark.driver.defaultJavaOptions"].Origin
+		if c.followsOnly && !reachOptions.Match(option.Text) {
+			return true
+		}
 		return forDriver && (onYARN || !sparkconf.Patterns("-Djavax.net.* -Djava.security.*").Match(option.Text))
 	})
 	t.Properties = java.SystemProperties(a.Host, optionTexts(t.JVMOptions))
@@ -94,9 +103,9 @@ func (c *Call) prepareQuery() error {
 	refusal, refused := errors.AsType[*diag.NeedsJVM](err)
 	switch {
 	case refused && launcher.ManagerOf(c.Args.Master(), c.Args.Host.Version) == launcher.YARN:
-		// Stock has no --status or --kill for YARN.
-		return diag.Hint(fmt.Errorf("cannot reach this cluster without a JVM: %s", refusal.Reason), "use Hadoop's yarn command, with -status or -kill")
-	case err == nil && c.Args.Operand == "":
+		// Stock has no --status, --kill or --list for YARN.
+		return diag.Hint(fmt.Errorf("cannot reach this cluster without a JVM: %s", refusal.Reason), "use Hadoop's yarn command, with -status, -kill or -list")
+	case err == nil && c.Args.Action != args.List && c.Args.Operand == "":
 		return &args.UsageError{Message: "The id after --status or --kill is empty."}
 	}
 	return err
@@ -104,10 +113,29 @@ func (c *Call) prepareQuery() error {
 
 func (c *Call) job() cluster.Job {
 	job := cluster.Job{Plan: c.Plan, LibCache: strings.EqualFold(strings.TrimSpace(c.Args.Firesteel.Keys["yarn.libCache"].Text), "true")}
+	if job.RunID = c.Args.Firesteel.RunID; job.RunID != "" && c.Plan != nil {
+		job.Digest = digest(job.RunID, c.Plan)
+	}
 	if c.Options.Timeout > 0 {
 		job.Deadline = c.request.Start.Add(c.Options.Timeout)
 	}
 	return job
+}
+
+// digest stands for a job in the claim of its run id, so its recipe is a stored
+// format. It leaves out the settings and the folder of a local application,
+// which a retry may well change. The id keeps two claims from showing that
+// their jobs share a secret argument.
+func digest(runID string, plan *launcher.Plan) string {
+	resource := plan.App.Resource
+	if strings.HasPrefix(resource, "file:") {
+		resource = path.Base(resource)
+	}
+	sum := sha256.New()
+	for _, part := range append([]string{runID, resource, plan.App.MainClass}, plan.App.Args...) {
+		fmt.Fprintf(sum, "%d:%s", len(part), part)
+	}
+	return fmt.Sprintf("%.16x", sum.Sum(nil))
 }
 
 // Manifests returns the Kubernetes objects that Submit would create, or nil.
@@ -136,32 +164,4 @@ func (c *Call) Submit(ctx context.Context) (cluster.Driver, error) {
 		}
 	}
 	return driver, err
-}
-
-// Attach returns the driver of an earlier submission.
-func (c *Call) Attach(ctx context.Context, id string) (cluster.Driver, error) {
-	return withDeadline(ctx, c, func(ctx context.Context) (cluster.Driver, error) { return c.client.Attach(ctx, id) })
-}
-
-// Status carries out --status. See cluster.Client for an id that is not known.
-func (c *Call) Status(ctx context.Context) ([]cluster.Status, error) {
-	return c.query(ctx, c.client.Status)
-}
-
-// Kill carries out --kill, and returns what it asked the cluster to kill.
-func (c *Call) Kill(ctx context.Context) ([]cluster.Status, error) {
-	return c.query(ctx, c.client.Kill)
-}
-
-func (c *Call) query(ctx context.Context, ask func(context.Context, string) ([]cluster.Status, error)) ([]cluster.Status, error) {
-	statuses, err := withDeadline(ctx, c, func(ctx context.Context) ([]cluster.Status, error) { return ask(ctx, c.Args.Operand) })
-	for i, status := range statuses {
-		statuses[i] = c.masked(status)
-	}
-	return statuses, err
-}
-
-func (c *Call) masked(status cluster.Status) cluster.Status {
-	status.URL, status.Reason = c.Redactor.Text(status.URL), c.Redactor.Text(status.Reason)
-	return status
 }

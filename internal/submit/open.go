@@ -58,6 +58,9 @@ type Call struct {
 	streams    *streams
 	client     cluster.Client
 	prepared   cluster.Prepared
+	delegation cluster.Delegation
+	// followsOnly is true if the native client submits nothing.
+	followsOnly bool
 }
 
 // New returns a Call that has done nothing yet.
@@ -103,6 +106,15 @@ func (c *Call) use(a *args.Arguments) {
 	c.Args, c.Options = a, optionsOf(a.Firesteel)
 	c.jvmOptions = sync.OnceValues(func() ([]args.Value, error) { return launcher.JVMOptions(a) })
 	c.learnSecrets()
+}
+
+// JSON reports whether the command line asks for lines of JSON, even if Open
+// could not read all of it.
+func (c *Call) JSON() bool {
+	if c.Args != nil {
+		return c.Args.Firesteel.JSON
+	}
+	return slices.Contains(c.request.Args, "--json") && c.preview().JSON
 }
 
 // JVMOptions are those that the user gives spark-submit's JVM, weakest first.
@@ -159,7 +171,7 @@ func (c *Call) preview() args.Firesteel {
 }
 
 func optionsOf(f args.Firesteel) cluster.Options {
-	return cluster.Options{Wait: f.Wait, KillOnSignal: f.KillOnSignal, Logs: f.Logs, StartTimeout: f.StartTimeout, Timeout: f.Timeout}
+	return cluster.Options{Wait: f.Wait, KillOnSignal: f.KillOnSignal, Logs: f.Logs, Quiet: f.Quiet, StartTimeout: f.StartTimeout, Timeout: f.Timeout}
 }
 
 // Close releases the connections, if there are any.

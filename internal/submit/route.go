@@ -3,7 +3,6 @@ package submit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/args"
@@ -25,7 +24,9 @@ type Choice struct {
 	Route, Reason string
 	// Fallback is true if a native client was wanted and could not be had.
 	Fallback bool
-	// Plan is nil for --status and --kill, and for a release with no profile.
+	// Parent is true if this process cannot exec, since it has flags to honour.
+	Parent bool
+	// Plan is nil for --status, --kill and --list, and for a release with no profile.
 	Plan *launcher.Plan
 	// PackageJars are the jars of --packages, if they were resolved here.
 	PackageJars []string
@@ -40,6 +41,9 @@ func (c *Call) Prepare(ctx context.Context) error {
 		c.Log.Printf("warning: %s", warning)
 	}
 	_, err := withDeadline(ctx, c, func(ctx context.Context) (any, error) { return nil, c.chooseOrAbandon(ctx) })
+	if c.Options.Quiet {
+		c.Log.Quiet()
+	}
 	return err
 }
 
@@ -73,7 +77,7 @@ func (c *Call) choose(ctx context.Context) error {
 			return err
 		}
 	}
-	if !a.Profiled() {
+	if c.followsOnly = c.beyondStock(); !a.Profiled() && !c.followsOnly {
 		return c.FallBack(ctx, release.NoProfile(a.Host.Build()))
 	}
 	if a.Action == args.Submit {
@@ -93,7 +97,7 @@ func (c *Call) choose(ctx context.Context) error {
 		} else if !a.Firesteel.Keys["route"].FromFile() {
 			return cannotHonour(a.Firesteel.Name("route"), err.Error())
 		}
-	case wanted == JVM:
+	case wanted == JVM && (!c.followsOnly || !a.Firesteel.Keys["route"].FromFile()):
 		return c.takeJVM(ctx, "asked for by "+a.Firesteel.Name("route"))
 	}
 	if c.Plan != nil && !c.Plan.Cluster {
@@ -109,6 +113,12 @@ func (c *Call) choose(ctx context.Context) error {
 	return c.checkFlags()
 }
 
+// beyondStock reports whether the call asks the cluster something that stock cannot.
+func (c *Call) beyondStock() bool {
+	a := c.Args
+	return a.Action != args.Submit && (c.demand() != "" || launcher.ManagerOf(a.Master(), a.Host.Version) == launcher.YARN)
+}
+
 // FallBack turns to the jvm route, unless a flag rules that out.
 func (c *Call) FallBack(ctx context.Context, reason string) error {
 	c.Fallback, c.prepared = c.Args.Action != args.Submit || c.Args.Cluster(), nil
@@ -121,11 +131,11 @@ func (c *Call) takeJVM(ctx context.Context, reason string) error {
 	if forced := ours.Route == Native || ours.Route == Direct; forced && !ours.Keys["route"].FromFile() {
 		return cannotHonour(ours.Name("route"), reason)
 	} else if ours.Route == Native {
-		c.yield("route")
+		c.yield("route", reason)
 	}
 	if c.Args.Host.Home == "" && c.installed.Home != "" && ours.Keys["sparkVersion"].FromFile() {
-		c.yield("sparkVersion")
-		c.Args.Host, ours.Route = c.installed, JVM
+		c.yield("sparkVersion", reason)
+		c.Args.Host = c.installed
 		c.use(c.Args)
 		if c.Plan = nil; c.Args.Action == args.Submit && c.Args.Profiled() {
 			if err := c.plan(ctx); err != nil {
@@ -137,55 +147,4 @@ func (c *Call) takeJVM(ctx context.Context, reason string) error {
 		return diag.Hint(err, "the jvm route is needed: %s", reason)
 	}
 	return c.checkFlags()
-}
-
-// yield sets aside a key of ours that came from a properties file. One line
-// there must not stop the jobs of a whole site, nor its way back to stock.
-func (c *Call) yield(key string) {
-	c.Log.Printf("warning: %s is ignored: %s", c.Args.Firesteel.Name(key), c.Reason)
-}
-
-// checkFlags makes sure that no flag of ours is dropped: after exec, nothing is
-// left to enforce one.
-func (c *Call) checkFlags() error {
-	ours := c.Args.Firesteel
-	if c.Route != Native {
-		keys := ours.WaitingKeys()
-		for _, key := range keys {
-			if !ours.Keys[key].FromFile() {
-				return cannotHonour(ours.Name(key), c.Reason)
-			}
-		}
-		if ours.JSON && !ours.DryRun {
-			return cannotHonour("--json", c.Reason)
-		}
-		for _, key := range keys {
-			c.yield(key)
-		}
-	}
-	switch {
-	case ours.Manifests && (c.Plan == nil || c.Plan.Manager != launcher.Kubernetes || !c.Plan.Cluster):
-		return &args.UsageError{Message: "--manifests applies to a job on Kubernetes in cluster mode, on a Spark release that has a profile."}
-	case ours.Manifests && c.Route != Native:
-		return cannotHonour("--manifests", c.Reason)
-	case ours.Warm && (c.Plan == nil || c.Plan.Cluster):
-		return &args.UsageError{Message: "--warm applies to a job in client mode, on a Spark release that has a profile."}
-	}
-	return nil
-}
-
-// refusal reads as a usage error, and tells a Go program that a JVM is needed.
-type refusal struct {
-	usage *args.UsageError
-	needs *diag.NeedsJVM
-}
-
-func (r refusal) Error() string   { return r.usage.Error() }
-func (r refusal) Unwrap() []error { return []error{r.usage, r.needs} }
-
-func cannotHonour(flag, reason string) error {
-	return refusal{
-		&args.UsageError{Message: fmt.Sprintf("%s cannot be honoured: %s. Nothing was submitted.", flag, reason)},
-		&diag.NeedsJVM{Reason: reason},
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/launcher"
@@ -27,7 +28,10 @@ const (
 // exitRPC is the status of stock's RPC client after a failure.
 const exitRPC = 255
 
-const askTimeoutKey = "spark.rpc.askTimeout"
+const (
+	askTimeoutKey = "spark.rpc.askTimeout"
+	waitKey       = "spark.standalone.submit.waitAppCompletion"
+)
 
 type client struct {
 	cluster.Target
@@ -81,8 +85,14 @@ func New(target cluster.Target) (cluster.Client, error) {
 	return c, nil
 }
 
+var errNoRunIDs = &args.UsageError{
+	Message: "--run-id cannot be honoured: a standalone master has nothing that could hold the claim to an id. Nothing was submitted.",
+}
+
 func (c *client) Prepare(_ context.Context, job cluster.Job) (cluster.Prepared, error) {
 	switch {
+	case job.RunID != "":
+		return nil, errNoRunIDs
 	case c.secured != "":
 		// Even a REST plan may end up at the RPC gateway.
 		return nil, diag.Refuse("%s is set, and the native client has no RPC authentication or encryption", c.secured)

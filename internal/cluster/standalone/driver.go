@@ -91,7 +91,7 @@ func (d *driver) annotate(status cluster.Status) cluster.Status {
 	defer d.mu.Unlock()
 	if d.latest.DriverState == "SUBMITTED" {
 		state, _ := d.webUI.peek(d.leader(), d.placed)
-		if need, ok := state.demandOf(d.id); ok {
+		if need, ok := state.activeDriver(d.id); ok {
 			status.Reason = state.pendingReason(need)
 		}
 	} else if d.workerUI == "" && d.latest.WorkerID != "" {

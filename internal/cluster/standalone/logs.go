@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
@@ -121,4 +122,39 @@ func wholeLines(text []byte, start, end int64, last bool) ([]byte, int64) {
 	default:
 		return lines, start + int64(len(lines))
 	}
+}
+
+// Tail reads each stream backwards, a chunk at a time.
+func (d *driver) Tail(ctx context.Context, w io.Writer, lines int) error {
+	if d.record(d.firstLook(ctx)); d.last().WorkerID == "" && d.last().DriverState == "KILLED" {
+		return nil // It never started.
+	}
+	ui, err := d.findWorkerUI(ctx)
+	if err != nil {
+		return err
+	}
+	for _, stream := range []string{"stderr", "stdout"} {
+		end, err := d.readLog(ctx, ui, stream, 0, 1)
+		start := end.size
+		for newlines := 0; err == nil && start > 0 && newlines <= lines; {
+			length := min(start, logChunk)
+			start -= length
+			var part logPart
+			part, err = d.readLog(ctx, ui, stream, start, length)
+			newlines += bytes.Count(part.text, []byte("\n"))
+		}
+		// Reading forwards again keeps characters whole where two chunks meet.
+		var text bytes.Buffer
+		if d.offsets = map[string]int64{stream: start}; err == nil {
+			err = d.copyLog(ctx, &text, ui, stream, true)
+		}
+		if err != nil {
+			return err
+		}
+		all := slices.Collect(bytes.Lines(text.Bytes()))
+		if _, err := w.Write(bytes.Join(all[max(len(all)-lines, 0):], nil)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"sync/atomic"
 
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
@@ -54,7 +55,7 @@ func (c *client) ask(ctx context.Context, q question, id string) (reply, error) 
 		}
 		faults = errors.Join(faults, fmt.Errorf("%s: %w", c.masters[i], err))
 	}
-	return reply{}, cannotConnect(faults)
+	return reply{}, cluster.Mark(cannotConnect(faults), cluster.ErrRetryable)
 }
 
 func (m *master) status(ctx context.Context, id string) (reply, error) {

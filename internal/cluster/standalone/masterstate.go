@@ -1,6 +1,7 @@
 package standalone
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,8 +10,8 @@ import (
 // A masterState is the part of the web UI's /json that matters here. It has
 // what neither gateway tells of a driver, and a wait goes on without it.
 type masterState struct {
-	Workers       []worker
-	ActiveDrivers []demand
+	Workers                         []worker
+	ActiveDrivers, CompletedDrivers []driverEntry
 }
 
 type worker struct {
@@ -18,8 +19,10 @@ type worker struct {
 	Cores, CoresFree, Memory, MemoryFree int
 }
 
-type demand struct {
-	ID            string
+type driverEntry struct {
+	ID, State, MainClass string
+	// StartTime is when the master took the driver, in milliseconds.
+	StartTime     json.Number
 	Cores, Memory int
 }
 
@@ -33,15 +36,15 @@ func (s masterState) workerUI(id string) string {
 	return ""
 }
 
-func (s masterState) demandOf(id string) (demand, bool) {
-	if i := slices.IndexFunc(s.ActiveDrivers, func(d demand) bool { return d.ID == id }); i >= 0 {
+func (s masterState) activeDriver(id string) (driverEntry, bool) {
+	if i := slices.IndexFunc(s.ActiveDrivers, func(d driverEntry) bool { return d.ID == id }); i >= 0 {
 		return s.ActiveDrivers[i], true
 	}
-	return demand{}, false
+	return driverEntry{}, false
 }
 
 // pendingReason says why no worker can take a driver, if size or load is why.
-func (s masterState) pendingReason(need demand) string {
+func (s masterState) pendingReason(need driverEntry) string {
 	alive := slices.DeleteFunc(slices.Clone(s.Workers), func(w worker) bool { return w.State != "ALIVE" })
 	var cores, memory int
 	var fits, fitsNow bool

@@ -40,9 +40,12 @@ func (r reply) cause() string {
 	return line
 }
 
+// notAlive is in the refusal of a master that does not lead.
+const notAlive = "Current state is not alive"
+
 // fromStandby is also true of a leader that is still recovering.
 func (r reply) fromStandby() bool {
-	return !r.Success && strings.Contains(r.cause(), "Current state is not alive")
+	return !r.Success && strings.Contains(r.cause(), notAlive)
 }
 
 // String has Jackson's layout, with a space before each colon. Airflow splits

@@ -101,3 +101,12 @@ func (r attachedReporter) print(status reply) {
 		r.Log.Printf("hint: the master does not know that id; it forgets drivers that ended before it last started")
 	}
 }
+
+// delegatedReporter has nothing to add to what stock's own client has logged.
+type delegatedReporter struct{}
+
+func (delegatedReporter) first(string, reply) {}
+
+func (delegatedReporter) last(string, reply) error { return nil }
+
+func (delegatedReporter) lost(err error) error { return err }

@@ -53,6 +53,9 @@ func (c *client) offer(ctx context.Context, logger string, to func(*master) (rep
 		}
 		faults = errors.Join(faults, fmt.Errorf("%s: %w", m, err))
 	}
+	if errors.Is(faults, errUnsent) && !errors.As(faults, new(rejection)) || strings.Contains(faults.Error(), notAlive) {
+		faults = cluster.Mark(faults, cluster.ErrRetryable)
+	}
 	return reply{}, faults
 }
 
@@ -71,7 +74,7 @@ func (c *client) prepareREST(plan *launcher.Plan) (cluster.Prepared, error) {
 
 func (s restSubmission) Submit(ctx context.Context) (cluster.Driver, error) {
 	c := s.client
-	c.Log.Printf("Running Spark using the REST application submission protocol.")
+	c.Log.Note("Running Spark using the REST application submission protocol.")
 	c.Log.Info(restLog, "Submitting a request to launch an application in %s.", c.Master)
 	late, done := clock.WithGrace(ctx, replyGrace)
 	defer done()
@@ -162,7 +165,7 @@ func (c *client) prepareRPC(plan *launcher.Plan) (cluster.Prepared, error) {
 		return nil, diag.Refuse("the RPC gateway's messages cannot be built from the installed jars: %v", err)
 	}
 	conf := sparkconf.New(plan.Conf, c.Host.Vars)
-	waits := conf.Bool("spark.standalone.submit.waitAppCompletion", false)
+	waits := conf.Bool(waitKey, false)
 	request, err := c.launchRequest(plan)
 	return rpcSubmission{c, request, waits}, errors.Join(err, conf.Err())
 }

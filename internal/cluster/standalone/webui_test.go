@@ -12,7 +12,7 @@ func TestPendingReason(t *testing.T) {
 		{State: "ALIVE", Cores: 2, CoresFree: 2, Memory: 4096, MemoryFree: 512},
 		{State: "DEAD", Cores: 64, CoresFree: 64, Memory: 65536, MemoryFree: 65536},
 	}}
-	for need, want := range map[demand]string{
+	for need, want := range map[driverEntry]string{
 		{Cores: 1, Memory: 1024}: "",
 		{Cores: 1, Memory: 8192}: "no worker has 8192 MiB of memory; the largest has 4096 MiB",
 		{Cores: 9, Memory: 512}:  "no worker has 9 cores; the largest has 8",

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/spark/redact"
@@ -18,6 +19,7 @@ type Logger struct {
 	w        io.Writer
 	terminal bool
 	live     string
+	quiet    atomic.Bool
 	redactor *redact.Redactor
 }
 
@@ -29,8 +31,22 @@ func New(w io.Writer, terminal bool) *Logger {
 // Redactor masks all that the Logger prints.
 func (l *Logger) Redactor() *redact.Redactor { return l.redactor }
 
+// Quiet makes the Logger drop the lines of level INFO.
+func (l *Logger) Quiet() { l.quiet.Store(true) }
+
 // Info prints a line as Spark's logger of that name would.
-func (l *Logger) Info(name, format string, a ...any) { l.spark("INFO", name, format, a) }
+func (l *Logger) Info(name, format string, a ...any) {
+	if !l.quiet.Load() {
+		l.spark("INFO", name, format, a)
+	}
+}
+
+// Note prints a plain line that only tells of progress.
+func (l *Logger) Note(format string, a ...any) {
+	if !l.quiet.Load() {
+		l.Printf(format, a...)
+	}
+}
 
 // Warn is Info at level WARN.
 func (l *Logger) Warn(name, format string, a ...any) { l.spark("WARN", name, format, a) }

@@ -1,0 +1,75 @@
+package submit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/clock"
+	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+)
+
+// planDelegation decides whether stock's client runs as a child, whose job is
+// then followed natively.
+func (c *Call) planDelegation() error {
+	ours := c.Args.Firesteel
+	// A rollback by route=jvm runs no native code that the command line does not ask for.
+	if c.demand() == "" && (ours.Waiting() == "" || ours.Route == JVM) {
+		return c.giveUpFlags(c.Reason)
+	}
+	c.Parent, c.followsOnly = true, true
+	client, err := c.Connect()
+	if _, ok := client.(cluster.Delegator); err == nil && !ok {
+		err = diag.Refuse("its client cannot follow the job of another")
+	}
+	return c.unlessOutOfReach(err)
+}
+
+func (c *Call) unlessOutOfReach(err error) error {
+	if err == nil {
+		return nil
+	}
+	why := err.Error()
+	if needs, ok := errors.AsType[*diag.NeedsJVM](err); ok {
+		why = needs.Reason
+	}
+	if why != c.Reason {
+		why = c.Reason + ", and the cluster is out of the native client's reach: " + why
+	}
+	return c.giveUpFlags(why)
+}
+
+// Delegate checks that the job of stock's client can be followed, and comes
+// before Command. If only keys from a file asked for that, it may clear Parent.
+func (c *Call) Delegate(ctx context.Context) (err error) {
+	c.delegation, err = withDeadline(ctx, c, c.client.(cluster.Delegator).Delegate)
+	if _, cutShort := errors.AsType[*Stopped](err); cutShort {
+		return err
+	} else if err != nil {
+		c.delegation = nil
+	}
+	return c.unlessOutOfReach(err)
+}
+
+// findGrace is how long a job is still looked for after a timeout or a signal.
+const findGrace = 4 * time.Second
+
+// FindDelegated returns the job that stock's client has submitted, or nil.
+func (c *Call) FindDelegated(ctx context.Context, output string, exit int) (cluster.Driver, error) {
+	return withDeadline(ctx, c, func(ctx context.Context) (cluster.Driver, error) {
+		ctx, cancel := clock.WithGrace(ctx, findGrace)
+		defer cancel()
+		find := c.delegation.Find
+		if deducer, ok := c.delegation.(cluster.Deducer); ok && exit == 0 {
+			find = deducer.Deduce
+		}
+		driver, err := find(ctx, output)
+		if err != nil {
+			return nil, diag.Hint(fmt.Errorf("%w: Spark's client may have submitted the job: %w", cluster.ErrOutcomeUnknown, err),
+				"look with --list before you submit again")
+		}
+		return driver, nil
+	})
+}
