@@ -73,6 +73,7 @@ func confCases(t *testing.T) map[string]confCase {
 				strings.Replace(site(set("b", "é")), "?>", ` encoding="UTF-16"?>`, 1)))(t),
 			"hdfs-site.xml": `<?xml-stylesheet type="text/xsl" href="configuration.xsl"?><!DOCTYPE configuration><configuration/>`,
 		}},
+		"XML 1.1": {files: properties{"core-site.xml": strings.Replace(site(set("a", "1.1 é")), "1.0", "1.1", 1)}},
 		"includes": {files: properties{
 			"core-site.xml": site(set("a", "before"), `<xi:include href="parts/one.xml"/>`, set("b", "after"),
 				`<xi:include href="absent.xml"><xi:fallback>`+set("used", "1")+`</xi:fallback></xi:include>`,

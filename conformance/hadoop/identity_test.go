@@ -65,7 +65,7 @@ func TestHadoopReadsOurWritablesAndWeReadItsTokens(t *testing.T) {
 	}
 	for _, format := range []string{"WRITABLE", "PROTOBUF"} {
 		host.Vars["HADOOP_TOKEN_FILE_LOCATION"] = filepath.Join(dir, format)
-		user := must(hadoop.NewUser(host, must(hadoop.Load(host, lab.Properties(host), nil))(t), "", ""))(t)
+		user := must(hadoop.LogIn(host, must(hadoop.Load(host, lab.Properties(host), nil))(t), hadoop.Identity{}))(t)
 		if !cmp.Equal(credentials, user.Credentials) {
 			t.Errorf("%s: the tokens changed on their way through Hadoop", format)
 		}

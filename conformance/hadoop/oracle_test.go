@@ -63,7 +63,7 @@ func newHost(t *testing.T, release string) *env.Host {
 func connect(t *testing.T, host *env.Host, spark properties) *storage.FS {
 	t.Helper()
 	conf := must(hadoop.Load(host, lab.Properties(host), spark))(t)
-	user := must(hadoop.NewUser(host, conf, spark["spark.kerberos.principal"], spark["spark.kerberos.keytab"]))(t)
+	user := must(hadoop.LogIn(host, conf, hadoop.Identity{Principal: spark["spark.kerberos.principal"], Keytab: spark["spark.kerberos.keytab"]}))(t)
 	files := storage.New(host, conf, user)
 	t.Cleanup(func() {
 		files.Close()

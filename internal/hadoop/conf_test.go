@@ -78,11 +78,11 @@ func TestBadSiteFiles(t *testing.T) {
 
 // swelling is 1 MB of properties that expand to 2 GB.
 func swelling() string {
-	text := fmt.Sprintf(`<property name="v" value="%s"/>`, strings.Repeat("x", 900_000))
+	properties := []string{fmt.Sprintf(`<property name="v" value="%s"/>`, strings.Repeat("x", 900_000))}
 	for i := range 1000 {
-		text += fmt.Sprintf(`<property name="k%d" value="${v}${v}"/>`, i)
+		properties = append(properties, fmt.Sprintf(`<property name="k%d" value="${v}${v}"/>`, i))
 	}
-	return text
+	return strings.Join(properties, "")
 }
 
 func TestTypedValues(t *testing.T) {

@@ -68,14 +68,19 @@ func LogIn(host *env.Host, conf *Conf, id Identity) (*User, error) {
 	if err == nil {
 		u.Short, err = u.shortName(conf, u.Name)
 	}
+	user := u
 	// Spark's login from a keytab replaces the user that the environment describes.
 	if err == nil && !(conf.Secure() && id.hasKeytab()) {
-		u, err = u.withEnvironment(host, conf)
+		user, err = u.withEnvironment(host, conf)
+	}
+	if err == nil {
+		user, err = user.actingFor(conf, id.ProxyUser)
 	}
 	if err != nil {
+		u.Close()
 		return nil, err
 	}
-	return u.actingFor(conf, id.ProxyUser)
+	return user, nil
 }
 
 func (id Identity) hasKeytab() bool { return id.Principal != "" && id.Keytab != "" }
@@ -84,7 +89,12 @@ func (u *User) shortName(conf *Conf, name string) (string, error) {
 	if u.krb5 == nil {
 		return ShortName(conf, name, "")
 	}
-	return ShortName(conf, name, u.krb5.DefaultRealm)
+	short, err := ShortName(conf, name, u.krb5.DefaultRealm)
+	if err != nil && u.krb5.DefaultRealm == "" {
+		// Java may find a realm in a krb5.conf of its own, or in DNS.
+		return "", diag.Refuse("krb5.conf has no default_realm, which the short name of %s may depend on", name)
+	}
+	return short, err
 }
 
 // actingFor returns a proxy user, who has none of u's tokens, or u if name is empty.
@@ -150,6 +160,11 @@ func (u *User) logInToKerberos(host *env.Host, conf *Conf, id Identity) (err err
 	if u.krb5, err = kerberos.LoadConfig(host.Abs(path)); err != nil {
 		return err
 	}
+	retries, err := conf.Int("ipc.client.connect.max.retries.on.sasl", 5)
+	if err != nil {
+		return err
+	}
+	u.krb5.Retries = int(retries)
 	if !id.hasKeytab() {
 		id.Principal, id.Keytab = host.Vars["KRB5PRINCIPAL"], host.Vars["KRB5KEYTAB"]
 	}
@@ -205,7 +220,7 @@ func (u *User) Hide(secrets ...string) {
 	}
 }
 
-// Close forgets the user's tickets.
+// Close stops the renewal of the user's ticket.
 func (u *User) Close() {
 	if u.login != nil {
 		u.login.Close()

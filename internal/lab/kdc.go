@@ -12,22 +12,42 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 )
 
-// Realm is the realm of every KDC.
-const Realm = "FIRESTEEL.TEST"
+// Realm is the realm of the servers, and UserRealm one whose users they trust.
+const Realm, UserRealm = "FIRESTEEL.TEST", "USERS.TEST"
 
 // KDC is MIT Kerberos's server on loopback.
 type KDC struct {
 	// Conf is the clients' krb5.conf.
 	Conf string
-	bin  string
-	vars env.Vars
+	// Address is its host:port.
+	Address string
+	bin     string
+	vars    env.Vars
 }
 
 // StartKDC starts a KDC, which stops when the test ends.
 func StartKDC(t testing.TB) *KDC {
 	t.Helper()
+	return startKDC(t, Realm)
+}
+
+// StartUserRealm starts the KDC of UserRealm, and makes k trust it. Its Conf
+// names both KDCs, and has Realm as the default.
+func (k *KDC) StartUserRealm(t testing.TB) *KDC {
+	t.Helper()
+	users := startKDC(t, UserRealm)
+	for _, side := range []*KDC{k, users} {
+		side.Admin(t, "addprinc -pw lab krbtgt/"+Realm+"@"+UserRealm)
+	}
+	both := fmt.Sprintf("%s  %s = {\n    kdc = %s\n  }\n", ReadFile(t, k.Conf), UserRealm, users.Address)
+	users.Conf = WriteFile(t, filepath.Join(t.TempDir(), "krb5.conf"), both)
+	return users
+}
+
+func startKDC(t testing.TB, realm string) *KDC {
+	t.Helper()
 	dir, address := t.TempDir(), "127.0.0.1:"+strconv.Itoa(FreePort(t))
-	k := &KDC{bin: Conda(t, "krb5-1.21", "krb5=1.21")}
+	k := &KDC{Address: address, bin: Conda(t, "krb5-1.21", "krb5=1.21")}
 	k.Conf = WriteFile(t, filepath.Join(dir, "krb5.conf"), fmt.Sprintf(`[libdefaults]
   default_realm = %[1]s
   dns_lookup_kdc = false
@@ -37,7 +57,7 @@ func StartKDC(t testing.TB) *KDC {
   %[1]s = {
     kdc = %[2]s
   }
-`, Realm, address))
+`, realm, address))
 	k.vars = env.Vars{"KRB5_CONFIG": k.Conf, "KRB5_KDC_PROFILE": WriteFile(t, filepath.Join(dir, "kdc.conf"), fmt.Sprintf(`[kdcdefaults]
   kdc_listen = %[2]s
   kdc_tcp_listen = %[2]s
@@ -46,11 +66,12 @@ func StartKDC(t testing.TB) *KDC {
     database_name = %[3]s/principals
     key_stash_file = %[3]s/stash
     default_principal_flags = +preauth
+    max_renewable_life = 7d
     supported_enctypes = aes256-sha1:normal aes128-sha1:normal aes256-sha2:normal aes128-sha2:normal
   }
 [logging]
   default = STDERR
-`, Realm, address, dir))}
+`, realm, address, dir))}
 	k.run(t, "../sbin/kdb5_util", "create", "-s", "-P", "lab")
 	server := Start(t, k.command("../sbin/krb5kdc", "-n"))
 	server.Await("commencing operation")
@@ -72,13 +93,18 @@ func (k *KDC) run(t testing.TB, program string, args ...string) {
 	}
 }
 
+// Admin runs a query of kadmin. One that fails, as when a principal exists already, is not an error.
+func (k *KDC) Admin(t testing.TB, query string) {
+	t.Helper()
+	k.run(t, "../sbin/kadmin.local", "-p", "admin", "-q", query)
+}
+
 // Keytab returns a new keytab for principals, which are added if they are new.
 func (k *KDC) Keytab(t testing.TB, principals ...string) string {
 	t.Helper()
 	keytab := filepath.Join(t.TempDir(), "user.keytab")
 	for _, principal := range principals {
-		// With -q, a principal that exists already is not an error.
-		k.run(t, "../sbin/kadmin.local", "-p", "admin", "-q", "addprinc -randkey "+principal)
+		k.Admin(t, "addprinc -randkey "+principal)
 		k.run(t, "../sbin/kadmin.local", "-p", "admin", "ktadd", "-norandkey", "-k", keytab, principal)
 	}
 	return keytab

@@ -4,6 +4,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.security.PrivilegedExceptionAction;
 import java.util.*;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -11,9 +12,15 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.HadoopKerberosName;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.token.DelegationTokenIssuer;
+import org.apache.hadoop.util.KMSUtil;
+import org.apache.hadoop.yarn.client.api.TimelineClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.util.timeline.TimelineUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.deploy.SparkHadoopUtil$;
+import org.apache.spark.sql.hive.security.HiveDelegationTokenProvider;
 
 /** Answers questions with Hadoop's own classes. Each argument after the first is a folder with a file "question". */
 public class Oracle {
@@ -34,6 +41,8 @@ public class Oracle {
           case "path" -> path(question, answer);
           case "writables" -> writables(dir, answer);
           case "read" -> read(question, answer);
+          case "user" -> user(question, answer);
+          case "tokens" -> tokens(dir, question);
           default -> throw new Error(args[0]);
         }
       } catch (Exception e) {
@@ -47,15 +56,19 @@ public class Oracle {
     Runtime.getRuntime().halt(0);
   }
 
-  static void configuration(File dir, Properties spark, Properties answer) throws Exception {
-    URL[] confDir = {new File(dir, "conf").toURI().toURL()};
-    Thread.currentThread().setContextClassLoader(new URLClassLoader(confDir, Oracle.class.getClassLoader()));
+  static Configuration sparksConfiguration(Properties spark) throws Exception {
     SparkConf sparkConf = new SparkConf(false);
     spark.forEach((key, value) -> sparkConf.set((String) key, (String) value));
     // The type of its parameter differs between releases.
     Method newConfiguration = Arrays.stream(SparkHadoopUtil$.class.getMethods())
         .filter(method -> method.getName().equals("newConfiguration")).findFirst().orElseThrow();
-    Configuration conf = new YarnConfiguration((Configuration) newConfiguration.invoke(SparkHadoopUtil$.MODULE$, sparkConf));
+    return (Configuration) newConfiguration.invoke(SparkHadoopUtil$.MODULE$, sparkConf);
+  }
+
+  static void configuration(File dir, Properties spark, Properties answer) throws Exception {
+    URL[] confDir = {new File(dir, "conf").toURI().toURL()};
+    Thread.currentThread().setContextClassLoader(new URLClassLoader(confDir, Oracle.class.getClassLoader()));
+    Configuration conf = new YarnConfiguration(sparksConfiguration(spark));
     try (OutputStream out = new FileOutputStream(new File(dir, "stock.xml"))) {
       conf.writeXml(out);
     }
@@ -118,5 +131,55 @@ public class Oracle {
     FileStatus status = fs.getFileStatus(path);
     answer.put("status", status.getOwner() + " " + status.getPermission() + " " + status.getLen() + " " + status.getModificationTime());
     answer.put("content", new String(fs.open(path).readAllBytes(), StandardCharsets.UTF_8));
+  }
+
+  /** Logs in as spark-submit does for --keytab and --proxy-user. */
+  static UserGroupInformation logIn(Properties question) throws IOException {
+    if (question.containsKey("keytab")) {
+      UserGroupInformation.loginUserFromKeytab(question.getProperty("principal"), question.getProperty("keytab"));
+    }
+    UserGroupInformation user = UserGroupInformation.getCurrentUser();
+    return question.containsKey("proxy") ? UserGroupInformation.createProxyUser(question.getProperty("proxy"), user) : user;
+  }
+
+  /** Describes the user, and says who owns a folder that the user makes. */
+  static void user(Properties question, Properties answer) throws Exception {
+    UserGroupInformation user = logIn(question);
+    answer.put("name", user.getUserName());
+    answer.put("short", user.getShortUserName());
+    answer.put("real", user.getRealUser() == null ? "" : user.getRealUser().getUserName());
+    answer.put("tokens", String.valueOf(user.getCredentials().numberOfTokens()));
+    answer.put("owner", user.doAs((PrivilegedExceptionAction<String>) () -> {
+      FileSystem fs = FileSystem.newInstance(new Configuration());
+      Path folder = new Path("/tmp/" + UUID.randomUUID());
+      fs.mkdirs(folder);
+      return fs.getFileStatus(folder).getOwner();
+    }));
+  }
+
+  /** Writes the file "tokens", with those that Hive, the KMS and the timeline server give. */
+  static void tokens(File dir, Properties question) throws Exception {
+    Configuration conf = new YarnConfiguration(sparksConfiguration(question));
+    if (question.containsKey("jar")) {
+      URL[] jar = {new File(question.getProperty("jar")).toURI().toURL()};
+      Thread.currentThread().setContextClassLoader(new URLClassLoader(jar, Oracle.class.getClassLoader()));
+    }
+    Credentials credentials = new Credentials();
+    logIn(question).doAs((PrivilegedExceptionAction<Void>) () -> {
+      new HiveDelegationTokenProvider().obtainDelegationTokens(conf, new SparkConf(false), credentials);
+      String renewer = question.getProperty("renewer");
+      if (renewer != null) {
+        DelegationTokenIssuer kms = (DelegationTokenIssuer) KMSUtil.createKeyProvider(conf, "hadoop.security.key.provider.path");
+        kms.addDelegationTokens(renewer, credentials);
+        TimelineClient timeline = TimelineClient.createTimelineClient();
+        timeline.init(conf);
+        timeline.start();
+        credentials.addToken(TimelineUtils.buildTimelineTokenService(conf), timeline.getDelegationToken(renewer));
+      }
+      return null;
+    });
+    try (DataOutputStream out = new DataOutputStream(new FileOutputStream(new File(dir, "tokens")))) {
+      credentials.writeTokenStorageToStream(out);
+    }
   }
 }

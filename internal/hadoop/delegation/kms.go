@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -24,7 +25,7 @@ func IsKMS(providerURI string) bool { return strings.HasPrefix(providerURI, "kms
 // kms://https@host1;host2:9494/kms. That URI is the token's service.
 func KMS(ctx context.Context, client *web.Client, conf *hadoop.Conf, providerURI, renewer string) (hadoop.Token, error) {
 	providerURI, _, _ = strings.Cut(providerURI, "#")
-	endpoints, err := kmsEndpoints(providerURI)
+	endpoints, err := KMSEndpoints(providerURI)
 	if err != nil {
 		return hadoop.Token{}, err
 	}
@@ -45,7 +46,25 @@ func KMS(ctx context.Context, client *web.Client, conf *hadoop.Conf, providerURI
 	return token, nil
 }
 
-func kmsEndpoints(providerURI string) ([]string, error) {
+// KMSAlias returns the name under which Hadoop keeps a KMS's token: the address
+// of one of its servers if the configuration names a key provider, and the
+// token's service if only the NameNode does.
+func KMSAlias(ctx context.Context, conf *hadoop.Conf, providerURI string) (string, error) {
+	providerURI, _, _ = strings.Cut(providerURI, "#")
+	endpoints, err := KMSEndpoints(providerURI)
+	if err != nil || conf.Get("hadoop.security.key.provider.path", "") == "" {
+		return providerURI, err
+	}
+	first, err := url.Parse(endpoints[0])
+	if err != nil {
+		return "", err
+	}
+	port := cmp.Or(first.Port(), map[string]string{"http": "80", "https": "443"}[first.Scheme])
+	return hadoop.TokenService(ctx, conf, net.JoinHostPort(first.Hostname(), port))
+}
+
+// KMSEndpoints returns the base URL of each server of a KMS.
+func KMSEndpoints(providerURI string) ([]string, error) {
 	address, err := url.Parse(strings.Replace(strings.TrimPrefix(providerURI, "kms://"), "@", "://", 1))
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return nil, fmt.Errorf("the key provider %s is not of the form kms://https@HOST:PORT/kms", providerURI)

@@ -5,58 +5,74 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
 
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
 
-// maxConfigFiles ends a circle of includes.
-const maxConfigFiles = 200
+// Limits on a krb5.conf with all that it includes, and on the name of one value.
+const maxConfigFiles, maxConfigBytes, maxNameBytes = 200, 4 << 20, 1024
 
 // profile is a krb5.conf: the values of each "section key" or "section group
-// key". gokrb5's own parser knows no includes, which most distributions use.
+// key".
 type profile struct {
-	values map[string][]string
-	files  int
-}
-
-// LoadConfig reads a krb5.conf. A file that does not exist is an empty one.
-func LoadConfig(path string) (*Config, error) {
-	p := &profile{values: map[string][]string{}}
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		if err := p.read(path); err != nil {
-			return nil, err
-		}
-	}
-	return &Config{p.setting("default_realm"), p.config(), p.config()}, nil
+	values       map[string][]string
+	files, bytes int
 }
 
 // Config is what a client needs of a krb5.conf.
 type Config struct {
-	DefaultRealm    string
-	library, realms *config.Config
+	DefaultRealm string
+	// Retries is how often a KDC that does not answer is tried again.
+	Retries int
+
+	profile *profile
+	// loginCiphers and serviceCiphers are for the two kinds of ticket.
+	loginCiphers, serviceCiphers []int32
+}
+
+// LoadConfig reads a krb5.conf. A file that does not exist is an empty one.
+// Java's parser is lenient in ways of its own, so an error is a *diag.NeedsJVM.
+func LoadConfig(path string) (*Config, error) {
+	p := &profile{values: map[string][]string{}}
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		if err := p.read(path); err != nil {
+			return nil, diag.Refuse("%v", err)
+		}
+	}
+	return &Config{
+		DefaultRealm: p.setting("default_realm"), profile: p,
+		loginCiphers: p.ciphers("default_tkt_enctypes"), serviceCiphers: p.ciphers("default_tgs_enctypes"),
+	}, nil
 }
 
 // Realm returns the realm of a host's services.
-func (c *Config) Realm(host string) string {
-	return cmp.Or(c.realms.ResolveRealm(host), c.DefaultRealm)
+func (c *Config) Realm(host string) string { return cmp.Or(c.mappedRealm(host), c.DefaultRealm) }
+
+// mappedRealm looks in [domain_realm] for the host, and then for each domain above it.
+func (c *Config) mappedRealm(host string) string {
+	name := strings.ToLower(host)
+	realm := c.profile.first("domain_realm " + name)
+	for realm == "" && strings.Contains(name, ".") {
+		_, name, _ = strings.Cut(name, ".")
+		realm = cmp.Or(c.profile.first("domain_realm ."+name), c.profile.first("domain_realm "+name))
+	}
+	return realm
 }
 
 func (p *profile) read(path string) error {
-	if p.files++; p.files > maxConfigFiles {
-		return fmt.Errorf("%s: more than the limit of %d includes: does a file include itself?", path, maxConfigFiles)
-	}
 	content, _, err := fileutil.ReadText(path)
 	if err != nil {
 		return err
+	}
+	if p.files, p.bytes = p.files+1, p.bytes+len(content); p.files > maxConfigFiles || p.bytes > maxConfigBytes {
+		return fmt.Errorf("%s: past the limit of %d files or %d MiB: does a file include itself?", path, maxConfigFiles, maxConfigBytes>>20)
 	}
 	var scope []string
 	for number, line := range strings.Split(content, "\n") {
@@ -75,12 +91,15 @@ func (p *profile) read(path string) error {
 		case line[0] == '}' && len(scope) > 1:
 			scope = scope[:len(scope)-1]
 		case len(scope) == 0 || line == "{": // Java passes over a preamble.
-		case !assigns || len(scope) > 8:
+		case !assigns || len(strings.Join(scope, " ")) > maxNameBytes:
 			return fmt.Errorf("%s:%d: not a line of a krb5.conf", path, number+1)
 		case value == "{":
 			scope = append(scope, key)
 		default:
 			name := strings.Join(scope, " ") + " " + key
+			if scope[0] == "domain_realm" {
+				name = strings.ToLower(name)
+			}
 			p.values[name] = append(p.values[name], value)
 		}
 	}
@@ -103,46 +122,17 @@ func (p *profile) include(directive, path string) error {
 	return err
 }
 
-// setting returns the first value of a key in [libdefaults].
-func (p *profile) setting(key string) string {
-	if values := p.values["libdefaults "+key]; len(values) > 0 {
+func (p *profile) first(name string) string {
+	if values := p.values[name]; len(values) > 0 {
 		return values[0]
 	}
 	return ""
 }
 
-func (p *profile) config() *config.Config {
-	c := config.New()
-	c.LibDefaults.DefaultRealm = p.setting("default_realm")
-	c.LibDefaults.DNSLookupKDC = !slices.Contains([]string{"false", "no"}, strings.ToLower(p.setting("dns_lookup_kdc")))
-	if limit, err := strconv.Atoi(p.setting("udp_preference_limit")); err == nil {
-		c.LibDefaults.UDPPreferenceLimit = max(limit, 1)
-	}
-	c.LibDefaults.DefaultTktEnctypeIDs = p.ciphers("default_tkt_enctypes")
-	c.LibDefaults.DefaultTGSEnctypeIDs = p.ciphers("default_tgs_enctypes")
-	for name, values := range p.values {
-		switch words := strings.Split(name, " "); {
-		case len(words) == 2 && words[0] == "domain_realm":
-			c.DomainRealm[strings.ToLower(words[1])] = values[0]
-		case len(words) == 3 && words[0] == "realms" && words[2] == "kdc":
-			c.Realms = append(c.Realms, config.Realm{Realm: words[1], KDC: kdcAddresses(values)})
-		}
-	}
-	return c
-}
+// setting returns the first value of a key in [libdefaults].
+func (p *profile) setting(key string) string { return p.first("libdefaults " + key) }
 
-func kdcAddresses(values []string) []string {
-	var addresses []string
-	for _, address := range strings.Fields(strings.Join(values, " ")) {
-		if _, _, err := net.SplitHostPort(address); err != nil {
-			address = net.JoinHostPort(strings.Trim(address, "[]"), "88")
-		}
-		addresses = append(addresses, address)
-	}
-	return addresses
-}
-
-// aes lists the ciphers whose GSSAPI tokens gokrb5 can make, best first.
+// aes lists the ciphers whose GSS-API tokens follow RFC 4121, best first.
 func aes() []int32 {
 	return []int32{
 		etypeID.AES256_CTS_HMAC_SHA1_96, etypeID.AES256_CTS_HMAC_SHA384_192,

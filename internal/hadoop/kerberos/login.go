@@ -1,54 +1,54 @@
-// Package kerberos logs in from a ticket cache or a keytab, with gokrb5.
+// Package kerberos logs in from a ticket cache or a keytab, gets tickets for
+// services, and protects messages with them. The ciphers are gokrb5's.
+//
+// A Login starts with a ticket-granting ticket (TGT), which it reads from the
+// cache or asks the KDC for. With that it asks for a service's ticket, by way
+// of a TGT for each realm in between. It keeps every ticket until it ends.
 package kerberos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/jcmturner/gokrb5/v8/client"
-	"github.com/jcmturner/gokrb5/v8/credentials"
-	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/jcmturner/gokrb5/v8/iana/flags"
+	"github.com/jcmturner/gokrb5/v8/iana/nametype"
 	"github.com/jcmturner/gokrb5/v8/types"
 
+	"github.com/firesteel-spark/firesteel/internal/clock"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
-// maxFileBytes limits a keytab and a ticket cache.
-const maxFileBytes = 16 << 20
-
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileBytes>>20)
-	}
-	return content, err
+type principal struct {
+	name  types.PrincipalName
+	realm string
 }
 
-// decode reads a file with one of gokrb5's parsers, which panic on short input
-// and may quote the keys in their errors.
-func decode(path, what string, unmarshal func([]byte) error) (err error) {
-	content, err := readFile(path)
-	if err != nil {
-		return fmt.Errorf("reading the %s: %w", what, err)
+func (p principal) String() string { return p.name.PrincipalNameString() + "@" + p.realm }
+
+// grantingService is the service of the TGTs for a realm that an issuer gives out.
+func grantingService(realm, issuer string) principal {
+	return principal{types.PrincipalName{NameType: nametype.KRB_NT_SRV_INST, NameString: []string{"krbtgt", realm}}, issuer}
+}
+
+// Ticket admits its holder to one service.
+type Ticket struct {
+	client, service principal
+	encoded         []byte
+	key             types.EncryptionKey
+	ends, renewTill time.Time
+}
+
+// grants returns the realm that a TGT is for, and "" for any other ticket.
+func (t Ticket) grants() string {
+	if parts := t.service.name.NameString; len(parts) == 2 && parts[0] == "krbtgt" {
+		return parts[1]
 	}
-	defer func() {
-		if recover() != nil || err != nil {
-			err = fmt.Errorf("%s is not a %s", path, what)
-		}
-	}()
-	return unmarshal(content)
+	return ""
 }
 
 // Login is a principal and the means to get its tickets. It is safe for
@@ -56,148 +56,117 @@ func decode(path, what string, unmarshal func([]byte) error) (err error) {
 type Login struct {
 	// Principal has its realm.
 	Principal string
-	// cache is the ticket cache's path, or empty with a keytab.
-	cache string
 
-	mu      sync.Mutex
-	client  *client.Client
-	expires time.Time
+	config *Config
+	// logIn gets a new TGT.
+	logIn func(context.Context) (Ticket, error)
+	tgt   slot
+	// slots holds a slot for each other ticket, by the name of its service.
+	slots sync.Map
+	// life ends with Close.
+	life context.Context
+	end  context.CancelFunc
 }
 
-// FromKeytab logs in as a principal, whose realm may be left out.
-func FromKeytab(krb5 *Config, principal, path string) (*Login, error) {
-	conf := krb5.library
-	name, realm, ok := strings.Cut(principal, "@")
-	if !ok {
-		realm = conf.LibDefaults.DefaultRealm
-	}
-	table := keytab.New()
-	if err := decode(path, "keytab", table.Unmarshal); err != nil {
-		return nil, err
-	}
-	var held []int32
-	for _, entry := range table.Entries {
-		if entry.Principal.Realm == realm && strings.Join(entry.Principal.Components, "/") == name {
-			held = append(held, entry.Key.KeyType)
-		}
-	}
-	if len(held) == 0 {
-		err := fmt.Errorf("the keytab %s has no key for %s@%s", path, name, realm)
-		return nil, diag.Hint(err, "klist -k lists the principals of a keytab")
-	}
-	ciphers := &conf.LibDefaults.DefaultTktEnctypeIDs
-	*ciphers = slices.DeleteFunc(*ciphers, func(id int32) bool { return !slices.Contains(held, id) })
-	if len(*ciphers) == 0 || len(conf.LibDefaults.DefaultTGSEnctypeIDs) == 0 {
-		return nil, diag.Refuse("the keytab %s has no AES key that krb5.conf allows", path)
-	}
-	// Active Directory does not answer gokrb5's offer of FAST.
-	return &Login{Principal: name + "@" + realm, client: client.NewWithKeytab(name, realm, table, conf, client.DisablePAFXFAST(true))}, nil
+func newLogin(config *Config, client principal, logIn func(context.Context) (Ticket, error)) *Login {
+	l := &Login{Principal: client.String(), config: config, logIn: logIn, tgt: newSlot()}
+	l.life, l.end = context.WithCancel(context.Background())
+	return l
 }
 
-// FromCache takes the login that kinit left in a file.
-func FromCache(krb5 *Config, path string) (*Login, error) {
-	conf := krb5.library
-	var cache credentials.CCache
-	if err := decode(path, "ticket cache", cache.Unmarshal); err != nil {
-		return nil, err
-	}
-	realm := cache.GetClientRealm()
-	ticket, ok := cache.GetEntry(types.PrincipalName{NameString: []string{"krbtgt", realm}})
-	switch {
-	case !ok:
-		return nil, fmt.Errorf("the ticket cache %s has no ticket-granting ticket", path)
-	case time.Now().After(ticket.EndTime):
-		return nil, fmt.Errorf("the ticket in %s expired at %s", path, ticket.EndTime.Format(time.RFC3339))
-	case !slices.Contains(aes(), ticket.Key.KeyType) || len(conf.LibDefaults.DefaultTGSEnctypeIDs) == 0:
-		return nil, diag.Refuse("the ticket in %s, or krb5.conf, asks for a cipher other than AES", path)
-	}
-	loggedIn, err := client.NewFromCCache(&cache, conf)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	principal := cache.GetClientPrincipalName().PrincipalNameString() + "@" + realm
-	return &Login{Principal: principal, cache: path, client: loggedIn, expires: ticket.EndTime}, nil
+// Close stops the renewal of the ticket-granting ticket.
+func (l *Login) Close() { l.end() }
+
+// A slot holds one ticket. Taking the ticket out of it locks it.
+type slot chan Ticket
+
+func newSlot() slot {
+	s := make(slot, 1)
+	s <- Ticket{}
+	return s
 }
 
-// Ticket admits its holder to one service.
-type Ticket struct {
-	// Client holds the ticket in its cache.
-	Client  *client.Client
-	client  principal
-	encoded []byte
-	key     types.EncryptionKey
+func (s slot) put(ticket Ticket) {
+	<-s
+	s <- ticket
 }
 
-type principal struct {
-	name  types.PrincipalName
-	realm string
-}
-
-// Ticket returns a ticket for a service principal.
-func (l *Login) Ticket(ctx context.Context, service string) (Ticket, error) {
-	type result struct {
-		Ticket
-		err error
-	}
-	// gokrb5 takes no context, but gives each KDC only five seconds.
-	done := make(chan result, 1)
-	go func() {
-		ticket, err := l.ticket(service)
-		done <- result{ticket, err}
-	}()
+// get returns the ticket, and fetches one first if it has ended.
+func (s slot) get(ctx context.Context, fetch func(context.Context) (Ticket, error)) (ticket Ticket, err error) {
 	select {
-	case r := <-done:
-		if r.err != nil {
-			return Ticket{}, fmt.Errorf("getting a ticket for %s as %s: %s", service, l.Principal, r.err.Error())
-		}
-		return r.Ticket, nil
+	case ticket = <-s:
 	case <-ctx.Done():
 		return Ticket{}, context.Cause(ctx)
 	}
+	if !time.Now().Before(ticket.ends) {
+		ticket, err = fetch(ctx)
+	}
+	s <- ticket
+	return ticket, err
 }
 
-func (l *Login) ticket(service string) (Ticket, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if err := l.refresh(); err != nil {
-		return Ticket{}, err
-	}
-	// gokrb5 takes the realm from the host's domain, and else assumes the user's.
-	name, realm, _ := strings.Cut(service, "@")
-	host, conf := name[strings.LastIndexByte(name, '/')+1:], l.client.Config
-	if realm != "" && realm != l.client.Credentials.Realm() && conf.ResolveRealm(host) == "" {
-		conf.DomainRealm[host] = realm
-	}
-	ticket, key, err := l.client.GetServiceTicket(name)
-	if err != nil {
-		return Ticket{}, err
-	}
-	encoded, err := ticket.Marshal()
-	return Ticket{l.client, principal{l.client.Credentials.CName(), l.client.Credentials.Realm()}, encoded, key}, err
+func (l *Login) slot(service principal) slot {
+	s, _ := l.slots.LoadOrStore(service.String(), newSlot())
+	return s.(slot)
 }
 
-// refresh reads the cache again, for a job that outlasts the first ticket
-// while something else runs kinit.
-func (l *Login) refresh() error {
-	if l.cache == "" || time.Now().Before(l.expires) {
-		return nil
+// Ticket returns a ticket for a service principal, whose realm may be left out.
+// Unless Java is known to fail too, the error wraps a *diag.NeedsJVM.
+func (l *Login) Ticket(ctx context.Context, name string) (Ticket, error) {
+	name, realm, _ := strings.Cut(name, "@")
+	// Java goes by the host's domain, whatever realm the principal names.
+	realm = cmp.Or(l.config.mappedRealm(name[strings.LastIndexByte(name, '/')+1:]), realm, l.config.DefaultRealm)
+	service := principal{types.NewPrincipalName(nametype.KRB_NT_SRV_HST, name), realm}
+	ticket, err := l.slot(service).get(ctx, func(ctx context.Context) (Ticket, error) { return l.walk(ctx, service) })
+	if err == nil {
+		return ticket, nil
 	}
-	fresh, err := FromCache(&Config{library: l.client.Config}, l.cache)
-	if err != nil {
-		return err
+	if ctx.Err() != nil {
+		return Ticket{}, context.Cause(ctx)
 	}
-	if fresh.Principal != l.Principal {
-		return errors.New("the ticket has expired, and the cache now belongs to " + fresh.Principal)
+	// Only the text goes on, lest a missing cache pass for a missing file on the cluster.
+	text := fmt.Sprintf("getting a ticket for %s as %s: %v", service, l.Principal, err)
+	if refusal, ok := errors.AsType[*kdcError](err); ok && refusal.verdict() != "" || errors.Is(err, errExpired) {
+		return Ticket{}, errors.New(text)
 	}
-	l.client, l.expires = fresh.client, fresh.expires
-	return nil
+	return Ticket{}, diag.Refuse("%s", text)
 }
 
-// Close stops the renewal of tickets. It does not wait for a KDC.
-func (l *Login) Close() {
-	go func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.client.Destroy()
-	}()
+// maxRealms ends a circle of referrals.
+const maxRealms = 10
+
+// walk goes from the user's realm to the service's. Asked for either kind of
+// ticket, a KDC may answer with a TGT for a realm that is closer.
+func (l *Login) walk(ctx context.Context, service principal) (Ticket, error) {
+	ticket, err := l.tgt.get(ctx, l.logIn)
+	for hops := 0; err == nil && ticket.grants() != ""; hops++ {
+		tgt, here := ticket, ticket.grants()
+		switch {
+		case hops == maxRealms:
+			err = errors.New("the KDCs refer to each other in a circle")
+		case service.realm == here || service.realm == "":
+			ticket, err = l.config.requestTicket(ctx, tgt, service.name, flags.Canonicalize)
+			service.realm = ticket.grants()
+		default:
+			next := grantingService(service.realm, here)
+			ticket, err = l.slot(next).get(ctx, func(ctx context.Context) (Ticket, error) {
+				return l.config.requestTicket(ctx, tgt, next.name)
+			})
+		}
+	}
+	return ticket, err
+}
+
+// keepRenewing renews a TGT from the cache in memory, each time four fifths of
+// what was left of it have passed. Stock runs kinit -R to the same end.
+func (l *Login) keepRenewing(tgt Ticket) {
+	for tgt.renewTill.After(tgt.ends) && clock.Sleep(l.life, max(time.Second, time.Until(tgt.ends)/5*4)) == nil {
+		renewed, err := l.config.requestTicket(l.life, tgt, tgt.service.name, flags.Renewable, flags.Renew)
+		if err == nil {
+			tgt = renewed
+			l.tgt.put(tgt)
+		} else if time.Now().After(tgt.ends) {
+			return
+		}
+	}
 }

@@ -166,14 +166,6 @@ func (c *Conn) connect(ctx context.Context) (*session, error) {
 	return s, nil
 }
 
-// Principal is the Kerberos principal that the server proved to have, after a call.
-func (c *Conn) Principal() string {
-	if s := c.session.Load(); s != nil {
-		return s.principal
-	}
-	return ""
-}
-
 // Close closes the connection. A later call makes a new one.
 func (c *Conn) Close() error {
 	if s := c.session.Load(); s != nil {

@@ -82,7 +82,7 @@ func (c *Conn) logIn(ctx context.Context, s *session, token *hadoop.Token) (stri
 		return simpleMethod, c.doWithoutSASL(s, offer)
 	}
 	method := methods[chosen]
-	mechanism, err := c.mechanism(ctx, s, method, token)
+	mechanism, err := c.mechanism(ctx, method, token)
 	if err != nil {
 		return "", denied(err)
 	}
@@ -108,7 +108,7 @@ func (c *Conn) doWithoutSASL(s *session, offer wire.Fields) error {
 	return s.send(saslFrame(saslMessage(stateInitiate).Bytes(saslMethods, method)))
 }
 
-func (c *Conn) mechanism(ctx context.Context, s *session, method wire.Fields, token *hadoop.Token) (sasl.Mechanism, error) {
+func (c *Conn) mechanism(ctx context.Context, method wire.Fields, token *hadoop.Token) (sasl.Mechanism, error) {
 	protections, err := c.conf.Protections()
 	if err != nil {
 		return nil, err
@@ -123,10 +123,11 @@ func (c *Conn) mechanism(ctx context.Context, s *session, method wire.Fields, to
 			Username: encode(token.Identifier), Password: encode(token.Password), Protocol: protocol, Server: server, QOP: protections,
 		}), nil
 	}
-	if s.principal, err = c.acceptPrincipal(ctx, protocol, server); err != nil {
+	principal, err := c.acceptPrincipal(ctx, protocol, server)
+	if err != nil {
 		return nil, err
 	}
-	ticket, err := c.user.Ticket(ctx, s.principal)
+	ticket, err := c.user.Ticket(ctx, principal)
 	return sasl.NewGSSAPI(ticket, protections), err
 }
 

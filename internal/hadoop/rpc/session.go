@@ -18,9 +18,8 @@ import (
 // read, so that a server's closing of an idle connection is seen before the
 // next request is lost in it.
 type session struct {
-	conn      net.Conn
-	reader    io.Reader
-	principal string
+	conn   net.Conn
+	reader io.Reader
 	// layer is nil unless messages are signed or encrypted. writing keeps them in the order of their numbers.
 	layer   sasl.Layer
 	writing sync.Mutex

@@ -7,6 +7,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/base64"
@@ -83,6 +84,20 @@ func (c *Client) Get(ctx context.Context, address string, header http.Header) (*
 		return nil, err
 	}
 	maps.Copy(request.Header, header)
+	return c.do(request)
+}
+
+// Post is Get with a body.
+func (c *Client) Post(ctx context.Context, address, contentType string, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", contentType)
+	return c.do(request)
+}
+
+func (c *Client) do(request *http.Request) (*http.Response, error) {
 	return (&http.Client{Transport: authenticator{c}}).Do(request)
 }
 
@@ -116,6 +131,11 @@ func discard(response *http.Response) {
 
 func (c *Client) send(request *http.Request, withTicket bool) (response *http.Response, err error) {
 	request = request.Clone(request.Context())
+	if request.GetBody != nil { // A first attempt may have used the body up.
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
 	c.nameUser(request.URL)
 	if withTicket {
 		if err := c.negotiate(request); err != nil {

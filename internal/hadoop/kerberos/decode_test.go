@@ -1,0 +1,124 @@
+package kerberos
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jcmturner/gokrb5/v8/crypto"
+	"github.com/jcmturner/gokrb5/v8/iana/asnAppTag"
+	"github.com/jcmturner/gokrb5/v8/iana/keyusage"
+	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/jcmturner/gokrb5/v8/types"
+)
+
+func testContext(choice byte) *Context {
+	id := aes()[int(choice)%len(aes())]
+	cipher, _ := crypto.GetEtype(id)
+	size := 16
+	if cipher.GetKeyByteSize() > size {
+		size = 32
+	}
+	return &Context{cipher: cipher, key: types.EncryptionKey{KeyType: id, KeyValue: bytes.Repeat([]byte{7}, size)}}
+}
+
+// acceptorToken is a server's first token. Windows sends extra bytes, and rotates.
+func acceptorToken(c *Context, message []byte, seal bool, extra, rotation int) []byte {
+	header := wrapHeader(sentByAcceptor|sealedFlag, extra, 0)
+	_, body, _ := c.cipher.EncryptMessage(c.key.KeyValue, slices.Concat(message, make([]byte, extra), header), keyusage.GSSAPI_ACCEPTOR_SEAL)
+	if !seal {
+		checksum, _ := c.cipher.GetChecksumHash(c.key.KeyValue, slices.Concat(message, wrapHeader(sentByAcceptor, 0, 0)), keyusage.GSSAPI_ACCEPTOR_SEAL)
+		header, body = wrapHeader(sentByAcceptor, len(checksum), 0), slices.Concat(message, checksum)
+	}
+	binary.BigEndian.PutUint16(header[rotatedAt:], uint16(rotation))
+	cut := len(body) - rotation%len(body)
+	return slices.Concat(header, body[cut:], body[:cut])
+}
+
+func FuzzUnwrap(f *testing.F) {
+	for choice := range byte(len(aes())) {
+		for _, seal := range []bool{false, true} {
+			f.Add(choice, []byte("a message"), seal, byte(0), uint16(0), uint16(choice)*40)
+			f.Add(choice, []byte{}, seal, byte(16), uint16(28), uint16(17))
+			f.Add(choice, append(wrapHeader(sentByAcceptor|sealedFlag, 99, 0), 1), seal, byte(1), uint16(999), uint16(200))
+		}
+	}
+	f.Fuzz(func(t *testing.T, choice byte, message []byte, seal bool, extra byte, rotation, bit uint16) {
+		c := testContext(choice)
+		own, err := c.Wrap(message, seal)
+		if err != nil || len(own) > len(message)+WrapOverhead {
+			t.Fatalf("%d bytes become %d, %v", len(message), len(own), err)
+		}
+		token := acceptorToken(c, message, seal, int(extra), int(rotation))
+		changed := slices.Clone(token)
+		if at := int(bit/8) % len(token); at == rotatedAt || at == rotatedAt+1 {
+			changed = changed[1:] // Another count may give the same rotation.
+		} else {
+			changed[at] ^= 1 << (bit % 8)
+		}
+		for name, forged := range map[string][]byte{"raw bytes": message, "our own token": own, "a changed token": changed} {
+			if _, _, err := c.Unwrap(forged); err == nil {
+				t.Errorf("%s passed", name)
+			}
+		}
+		if got, sealed, err := c.Unwrap(token); err != nil || sealed != seal || !bytes.Equal(got, message) {
+			t.Errorf("got %x, %v, %v", got, sealed, err)
+		}
+		if _, _, err := c.Unwrap(token); err == nil {
+			t.Error("a repeated token passed")
+		}
+	})
+}
+
+func FuzzKDCReply(f *testing.F) {
+	name, now := grantingService("A", "A").name, time.Unix(1e9, 0).UTC()
+	refusal, _ := marshal(asnAppTag.KRBError, kdcError{ServerTime: now, Code: codeProofRequired, Realm: "A", Service: name, Data: []byte{0x30, 0}})
+	if _, err := parseReply(refusal); errors.Is(err, errMalformed) {
+		f.Fatal(err)
+	}
+	f.Add(refusal)
+	f.Add(refusal[:20])
+	f.Add([]byte("\x6b\x84\x7f\xff\xff\xff"))
+	f.Add([]byte{})
+	f.Fuzz(func(t *testing.T, encoded []byte) {
+		reply, err := parseReply(encoded)
+		if refusal, ok := errors.AsType[*kdcError](err); ok && !slices.Contains(aes(), refusal.preferredCipher(aes())) {
+			t.Error("the KDC chose a cipher that was not offered")
+		}
+		if _, err := reply.open([]types.EncryptionKey{testContext(0).key}, keyusage.AS_REP_ENCPART, 1); err == nil {
+			t.Error("a reply that is not encrypted with our key passed")
+		}
+	})
+}
+
+func FuzzCacheAndKeytab(f *testing.F) {
+	const owner = "\x00\x00\x00\x01" + "\x00\x00\x00\x01" + "\x00\x00\x00\x01A" + "\x00\x00\x00\x02me"
+	f.Add([]byte("\x05\x04\x00\x00" + owner))
+	f.Add(append([]byte("\x05\x04\x00\x00"+owner+owner+owner), make([]byte, 43)...))
+	f.Add([]byte("\x05\x04\x00\x00\x00\x00\x00\x01\xff\xff\xff\xff\x00\x00\x00\x00"))
+	table := keytab.New()
+	_ = table.AddEntry("me", "A", "password", time.Unix(1e9, 0), 1, aes()[0])
+	content, _ := table.Marshal()
+	f.Add(content)
+	f.Add(content[:len(content)/2])
+	f.Fuzz(func(t *testing.T, content []byte) {
+		_, tickets, isCache := parseCache(content)
+		if _, isKeytab := parseKeytab(content); isCache && isKeytab || len(tickets) > len(content) {
+			t.Errorf("%x is read as both, or as %d tickets", content, len(tickets))
+		}
+	})
+}
+
+func TestRealmOfAHost(t *testing.T) {
+	config := &Config{DefaultRealm: "HOME", profile: &profile{values: map[string][]string{
+		"domain_realm .a.test": {"DOTTED"}, "domain_realm b.test": {"BARE"}, "domain_realm one.a.test": {"EXACT"},
+	}}}
+	for host, want := range map[string]string{"x.y.A.test": "DOTTED", "one.a.test": "EXACT", "x.b.test": "BARE", "a.test": "HOME", "": "HOME"} {
+		if got := config.Realm(host); got != want {
+			t.Errorf("%s: got %s, want %s", host, got, want)
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package web
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/hadoop"
+)
+
+func newClient(t *testing.T, authentication string, user *hadoop.User) *Client {
+	t.Helper()
+	conf, err := hadoop.Load(&env.Host{Dir: t.TempDir()}, nil, map[string]string{"spark.hadoop.hadoop.security.authentication": authentication})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := New(conf, user)
+	t.Cleanup(c.Close)
+	return c
+}
+
+func get(t *testing.T, c *Client, address string) (string, error) {
+	response, err := c.Get(t.Context(), address, http.Header{"Accept": {"text/plain"}})
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return string(body), err
+}
+
+func TestEachHopNamesTheUserOnce(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Header.Get("Accept"), " ", r.URL.RawQuery)
+	})
+	mux.HandleFunc("/keep", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "/echo?"+r.URL.RawQuery, http.StatusFound)
+	})
+	mux.Handle("/drop", http.RedirectHandler("/echo?a=1", http.StatusFound))
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	proxy := &hadoop.User{Short: "b&b", Real: &hadoop.User{Short: "gateway"}}
+	for want, c := range map[string]*Client{
+		"user.name=alice":              newClient(t, "simple", &hadoop.User{Short: "alice"}),
+		"user.name=b%26b":              newClient(t, "simple", proxy),
+		"doAs=b%26b&user.name=gateway": newClient(t, "kerberos", proxy),
+	} {
+		for _, path := range []string{"/echo", "/keep", "/drop"} {
+			if got, err := get(t, c, server.URL+path+"?a=1"); got != "text/plain a=1&"+want || err != nil {
+				t.Errorf("%s: got %q, %v; want %s", path, got, err, want)
+			}
+		}
+	}
+}
+
+func TestHTTPS(t *testing.T) {
+	plain := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request went in the clear") }))
+	defer plain.Close()
+	server := httptest.NewTLSServer(http.RedirectHandler(plain.URL, http.StatusFound))
+	defer server.Close()
+	c := newClient(t, "simple", &hadoop.User{Short: "alice"})
+	_, err := get(t, c, server.URL)
+	if _, refused := errors.AsType[*diag.NeedsJVM](err); !refused {
+		t.Errorf("an unknown certificate gives %v", err)
+	}
+	trusting := c.newTransport(&tls.Config{RootCAs: server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs})
+	c.secure = func() (*http.Transport, error) { return trusting, nil }
+	if _, err := get(t, c, server.URL); err == nil || !strings.Contains(err.Error(), "from https to plain http") {
+		t.Errorf("got %v", err)
+	}
+}
