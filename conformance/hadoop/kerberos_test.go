@@ -35,6 +35,7 @@ func TestKerberos(t *testing.T) {
 	t.Run("krb5.conf", func(t *testing.T) { readsKrb5Conf(t, h, alice) })
 	t.Run("a KDC that is away", func(t *testing.T) { outlastsKDC(t, h, alice) })
 	t.Run("a ticket runs out", func(t *testing.T) { outlivesTicket(t, h, alice["KRB5CCNAME"]) })
+	// It comes last, since it leaves the cluster unusable.
 	t.Run("rejections", func(t *testing.T) { rejections(t, h, alice) })
 }
 
@@ -75,6 +76,9 @@ func logsInAsJava(t *testing.T, h *lab.Hadoop, alice properties) {
 			},
 		},
 	})
+	// A ticket that was had without preauthentication only serves at such services.
+	h.KDC.Admin(t, "modprinc -requires_preauth hadoop/localhost")
+	h.KDC.Admin(t, "modprinc -requires_preauth krbtgt/"+lab.Realm)
 	h.KDC.Admin(t, "addprinc -randkey -requires_preauth -e aes128-sha1:normal plain")
 	login{Identity: hadoop.Identity{Principal: "plain", Keytab: h.KDC.Keytab(t, "plain")}}.dial(t, h).wantOwner(t, "plain")
 }
@@ -170,6 +174,10 @@ func rejections(t *testing.T, h *lab.Hadoop, alice properties) {
 		byAddress := properties{"fs.defaultFS": "hdfs://" + strings.Replace(h.NameNode, "localhost", "127.0.0.1", 1)}
 		check(t, client(t, h, alice, byAddress).put(t.Context(), "by-address", "text"))
 	}
+
+	// The KDC now has a key for the NameNode that its keytab has not.
+	h.KDC.Admin(t, "cpw -randkey hadoop/localhost")
+	wantRefusal(t, login{vars: alice}.dial(t, h).wantDenied(t, "did not accept"), "did not accept the Kerberos ticket")
 
 	cache := lab.ReadFile(t, strings.TrimPrefix(alice["KRB5CCNAME"], "FILE:"))
 	host := login{vars: properties{"KRB5CCNAME": lab.WriteFile(t, filepath.Join(t.TempDir(), "cut"), cache[:len(cache)-9])}}.host(t, h)

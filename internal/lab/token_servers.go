@@ -103,7 +103,7 @@ func StartKMS(t testing.TB, kdc *KDC) *TokenServer {
 	for _, name := range []string{"kms-site.xml", "kms-acls.xml", "ssl-server.xml"} {
 		WriteFile(t, filepath.Join(conf, name), ReadFile(t, filepath.Join(conf, "core-site.xml")))
 	}
-	return s.start(t, kdc, conf, mavenJars(t, tokenServersPOM), "org.apache.hadoop.crypto.key.kms.server.KMSWebServer")
+	return s.start(t, kdc, conf, MavenJars(t, tokenServersPOM), "org.apache.hadoop.crypto.key.kms.server.KMSWebServer")
 }
 
 // StartTimeline starts YARN's timeline server of version 1, with SPNEGO.
@@ -121,7 +121,7 @@ func StartTimeline(t testing.TB, kdc *KDC) *TokenServer {
 		prefix + "http-authentication.kerberos.principal": webPrincipal,
 		prefix + "http-authentication.kerberos.keytab":    keytab,
 	})
-	return s.start(t, kdc, conf, mavenJars(t, tokenServersPOM), "org.apache.hadoop.yarn.server.applicationhistoryservice.ApplicationHistoryServer")
+	return s.start(t, kdc, conf, MavenJars(t, tokenServersPOM), "org.apache.hadoop.yarn.server.applicationhistoryservice.ApplicationHistoryServer")
 }
 
 // StartHive starts the metastore that is among a Spark's jars, with the table

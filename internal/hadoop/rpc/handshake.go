@@ -86,7 +86,12 @@ func (c *Conn) logIn(ctx context.Context, s *session, token *hadoop.Token) (stri
 	if err != nil {
 		return "", denied(err)
 	}
-	if err := s.converse(mechanism, method); err != nil {
+	err = s.converse(mechanism, method)
+	if method.Text(methodName) == kerberosMethod && Threw(err, "SaslException") {
+		// The server does not say why. Java might have asked another realm, or for another cipher.
+		err = denied(diag.Refuse("the server did not accept the Kerberos ticket"))
+	}
+	if err != nil {
 		return "", err
 	}
 	s.protect(mechanism.Layer())

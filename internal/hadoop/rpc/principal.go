@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 )
 
@@ -32,6 +33,9 @@ func (c *Conn) acceptPrincipal(ctx context.Context, service, host string) (strin
 	switch {
 	case configured == "":
 		return "", fmt.Errorf("the configuration names no principal for the server, which says it is %s", claimed)
+	case !same && strings.HasPrefix(configured, service+"/_HOST"):
+		// Java asks the system's resolver, which may have sources of names that Go's has not.
+		return "", diag.Refuse("the server says it is %s, but its address leads to %s", claimed, expected)
 	case !same:
 		return "", fmt.Errorf("the server says it is %s, but the configuration expects %s", claimed, expected)
 	}
