@@ -66,6 +66,10 @@ var plantings = map[string]planting{
 		flags: []string{"--conf", template},
 		files: map[string]string{"pod.yaml": "spec:\n  containers:\n  - env:\n    - {name: API_TOKEN, value: '@@'}\n"},
 	},
+	"a user listed twice": {
+		vars:  env.Vars{"KUBECONFIG": "kube/config"},
+		files: map[string]string{"kube/config": "users:\n- {name: a, user: {token: '@@'}}\n- {name: a, user: {token: '@@'}}\n"},
+	},
 	"a broken kubeconfig": {vars: env.Vars{"KUBECONFIG": "kube/config"}, files: map[string]string{"kube/config": "users:\n- {name: a, user: '@@'}\n"}},
 	"a site file": {files: map[string]string{
 		"core-site.xml": "<configuration><property><name>fs.s3a.secret.key</name><value>@@</value></property></configuration>",
