@@ -10,6 +10,7 @@ const (
 	accessPrivate   = 0x0002
 	accessStatic    = 0x0008
 	accessTransient = 0x0080
+	accessEnum      = 0x4000
 )
 
 // A member is a field or a method.

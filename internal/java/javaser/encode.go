@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// Encode returns the stream of one value, which has no cycles and no Enum.
+// Encode returns the stream of one value, which has no cycles.
 // Arrays become Object[], and the primitives are bool and int32. An object must
 // have exactly the fields that its class declares: superclasses are left out,
 // which Java accepts, so they must have no state.
@@ -16,6 +16,13 @@ func (c Classes) Encode(value any) ([]byte, error) {
 	e := encoder{classes: c, out: []byte(streamHeader), described: map[string]uint32{}}
 	e.value(value)
 	return e.out, e.err
+}
+
+// EncodeNext is Encode for a value that follows another in the same stream. It
+// starts by telling the reader to forget the earlier handles.
+func (c Classes) EncodeNext(value any) ([]byte, error) {
+	stream, err := c.Encode(value)
+	return append([]byte{tagReset}, stream[len(streamHeader):]...), err
 }
 
 type encoder struct {
@@ -37,6 +44,9 @@ func (e *encoder) value(value any) {
 		e.string(v)
 	case Class:
 		e.instance(tagClass, e.class(string(v)))
+	case Enum:
+		e.instance(tagEnum, &classFile{name: v.Class, access: accessEnum, uid: new(uint64)})
+		e.string(v.Name)
 	case []any:
 		const publicFinalAbstract = 0x0411
 		e.instance(tagArray, &classFile{name: "[Ljava.lang.Object;", access: publicFinalAbstract})
@@ -87,6 +97,9 @@ func (e *encoder) describe(class *classFile) {
 	flags := byte(flagSerializable)
 	if class.hasMethod("writeObject") {
 		flags |= flagWriteMethod
+	}
+	if class.access&accessEnum != 0 {
+		flags |= flagEnum
 	}
 	fields := class.serialFields()
 	e.out = AppendUTF(append(e.out, tagClassDesc), class.name)

@@ -46,6 +46,7 @@ const (
 	tagClass      = 0x76
 	tagBlock      = 0x77
 	tagEndBlock   = 0x78
+	tagReset      = 0x79
 	tagLongBlock  = 0x7a
 	tagLongString = 0x7c
 	tagEnum       = 0x7e
@@ -54,4 +55,5 @@ const (
 	flagExternalizable = 0x04
 	flagSerializable   = 0x02
 	flagBlockData      = 0x08
+	flagEnum           = 0x10
 )
