@@ -2,8 +2,6 @@ package release
 
 // What differs between the YARN clients.
 var (
-	// YARNMinOverhead reads spark.{driver,executor}.minMemoryOverhead.
-	YARNMinOverhead = since("4.0.0")
 	// YARNProcessorLimit reads spark.driver.limitActiveProcessorCount.enabled.
 	YARNProcessorLimit = since("4.2.0")
 	// YARNLogsNewID logs an application's id as soon as it is assigned.

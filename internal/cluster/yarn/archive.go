@@ -83,8 +83,9 @@ func plainFiles(dir string) []fs.FileInfo {
 	return files
 }
 
-// writeConf writes the archive from which the containers are configured.
-func (m *manifest) writeConf(w io.Writer, self storage.Path) error {
+// writeConf writes the archive from which the containers are configured. It
+// calls awaitStored before it lists the other files.
+func (m *manifest) writeConf(w io.Writer, self storage.Path, awaitStored func() error) error {
 	a := newArchive(w)
 	for _, name := range strings.Fields("log4j2.yaml log4j2.yml log4j2.json log4j2.jsn log4j2.xml log4j2.properties metrics.properties") {
 		if path := m.hadoop.Resource(name); path != "" {
@@ -96,9 +97,17 @@ func (m *manifest) writeConf(w io.Writer, self storage.Path) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		a.addFile(hadoopConfDir+"/"+name, files[name])
 	}
-	a.add("__spark_hadoop_conf__.xml", m.hadoop.WriteXML)
-	a.add(propertiesFile, func(w io.Writer) error { return writeProperties(w, m.conf) })
-	a.add(cacheListFile, func(w io.Writer) error { return m.writeCacheList(w, self) })
+	a.add("__spark_hadoop_conf__.xml", func(w io.Writer) error {
+		_, err := m.hadoopXML.WriteTo(w)
+		return err
+	})
+	a.add(propertiesFile, func(w io.Writer) error { return writeProperties(w, m.driverConf) })
+	a.add(cacheListFile, func(w io.Writer) error {
+		if err := awaitStored(); err != nil {
+			return err
+		}
+		return m.writeCacheList(w, self)
+	})
 	return a.close()
 }
 

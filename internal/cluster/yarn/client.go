@@ -1,6 +1,12 @@
-// Package yarn submits to YARN in cluster mode without a JVM. It stages the
-// application's files, asks the ResourceManager to start Spark's own
-// ApplicationMaster, and follows the application to its end.
+// Package yarn submits to YARN in cluster mode without a JVM.
+//
+// Prepare reads the settings and lists the files to ship. Submit first makes, side
+// by side, all the requests that change nothing: it gets an application id, looks
+// at the remote files and fetches the delegation tokens. Until then it may still
+// hand the job to the JVM. It then fills a staging folder, and asks the
+// ResourceManager to start Spark's own ApplicationMaster from it. A driver polls
+// the application's report, and reads its logs from the NodeManagers or from the
+// files that they aggregate.
 package yarn
 
 import (
@@ -12,9 +18,9 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/web"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/storage"
-	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // The names of stock's loggers.
@@ -26,14 +32,19 @@ const (
 type client struct {
 	cluster.Target
 
-	hadoop  *hadoop.Conf
-	user    *hadoop.User
-	files   *storage.FS
-	manager *manager
+	hadoop *hadoop.Conf
+	user   *hadoop.User
+	files  *storage.FS
+	web    *web.Client
+	rm     *resourceManager
+	// closed ends with Close, and takes a SparkLauncher's connection with it.
+	closed context.Context
+	close  context.CancelFunc
 }
 
-// honouredOptions are the JVM options that this client acts on.
-const honouredOptions = "-Djava.security.krb5.conf=*"
+// vendorOptions are JVM options that vendors' scripts set. Apache's client sees
+// them only as ${variables} in Hadoop's configuration, as this one does.
+const vendorOptions = " -Dhdp.version=* -Dodp.version=* -DAWS_ACCOUNT_ID=* -DEMR_*"
 
 // New returns a client for the target.
 func New(target cluster.Target) (cluster.Client, error) {
@@ -43,25 +54,19 @@ func New(target cluster.Target) (cluster.Client, error) {
 		}
 		return nil, errors.New("set HADOOP_CONF_DIR or YARN_CONF_DIR to the folder that holds yarn-site.xml")
 	}
-	if err := target.CheckJVM(honouredOptions); err != nil {
+	if err := target.CheckJVM(hadoop.JVMOptions + vendorOptions); err != nil {
 		return nil, err
 	}
 	c := &client{Target: target}
-	err := c.configure()
-	if err != nil && target.Host.Jar(yarnJar) == "" {
+	switch err := c.configure(); {
+	case err != nil && target.Host.Jar(yarnJar) == "":
 		// Such an installation may lack Hadoop's defaults too.
 		return nil, diag.Refuse("the Spark installation has no spark-yarn jar, and %v", err)
+	case err != nil:
+		return nil, err
 	}
-	return c, err
-}
-
-func (c *client) Prepare(_ context.Context, job cluster.Job) (cluster.Prepared, error) {
-	for _, check := range []func(*launcher.Plan) error{c.checkPlan, c.checkFileSystems, c.checkTokenProviders} {
-		if err := check(job.Plan); err != nil {
-			return nil, err
-		}
-	}
-	return c.newJob(job)
+	c.closed, c.close = context.WithCancel(context.Background())
+	return c, nil
 }
 
 // configure reads Hadoop's configuration and the user's identity.
@@ -73,15 +78,16 @@ func (c *client) configure() (err error) {
 		return err
 	}
 	settings := c.Settings()
-	principal, keytab := settings.String(keyPrincipal, ""), settings.String(keyKeytab, "")
-	if keytab != "" {
-		keytab = uri.Resolve(c.Host.Dir, keytab).Path()
+	identity := hadoop.Identity{Principal: settings.String(keyPrincipal, ""), ProxyUser: c.ProxyUser, Hide: c.Redactor.Hide}
+	if keytab := settings.String(keyKeytab, ""); keytab != "" {
+		identity.Keytab = uri.Resolve(c.Host.Dir, keytab).Path()
 	}
-	if c.user, err = hadoop.NewUser(c.Host, c.hadoop, principal, keytab); err != nil {
+	if c.user, err = hadoop.LogIn(c.Host, c.hadoop, identity); err != nil {
 		return err
 	}
-	c.files = storage.New(c.Host, c.hadoop, c.user)
-	c.manager, err = newManager(c.hadoop, c.user, c.Log)
+	c.files, c.web = storage.New(c.Host, c.hadoop, c.user), web.New(c.hadoop, c.user)
+	c.files.Redactor = c.Redactor
+	c.rm, err = newResourceManager(c.hadoop, c.user, c.Log)
 	return err
 }
 
@@ -100,12 +106,13 @@ func (c *client) find(ctx context.Context, text string) (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := c.newDriver(id)
+	monitoring, err := readMonitoring(c.Settings())
 	if err != nil {
 		return nil, err
 	}
-	d.waits = true
-	if d.report, err = c.manager.report(ctx, id); notFound(err) {
+	monitoring.waits = true
+	d := c.newDriver(id, monitoring)
+	if d.report, err = c.rm.report(ctx, id); notFound(err) {
 		return nil, diag.Hint(stockError("Application %s %w.", id, errUnknownID),
 			"the ResourceManager forgets old applications, and all of them when it restarts without recovery")
 	}
@@ -115,7 +122,7 @@ func (c *client) find(ctx context.Context, text string) (*driver, error) {
 func (c *client) Status(ctx context.Context, id string) ([]cluster.Status, error) {
 	d, err := c.find(ctx, id)
 	if errors.Is(err, errUnknownID) {
-		return []cluster.Status{{ID: id, State: forgotten, Phase: cluster.Gone}}, err
+		return []cluster.Status{{ID: id, State: unknownID, Phase: cluster.Gone}}, err
 	} else if err != nil {
 		return nil, err
 	}
@@ -132,10 +139,10 @@ func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) 
 		c.Log.Info(hadoopLogger, "Application %s has already finished", d.id)
 		return []cluster.Status{d.report.status(d.id)}, nil
 	}
-	if err := d.Kill(ctx); err != nil {
+	if err := d.kill(ctx, c.rm); err != nil {
 		return nil, err
 	}
-	last, err := c.manager.report(ctx, d.id)
+	last, err := c.rm.report(ctx, d.id)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +151,10 @@ func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) 
 
 func (c *client) Close() error {
 	defer c.user.Close()
-	return errors.Join(c.manager.close(), c.files.Close())
+	c.close()
+	c.rm.close()
+	c.web.Close()
+	return c.files.Close()
 }
 
 // stockError is an error in stock's own words, which callers match on.

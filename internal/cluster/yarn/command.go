@@ -21,7 +21,9 @@ func (j *job) command() []string {
 		words = append(words, j.onCluster(libraryPathPrefix(path)))
 	}
 	words = append(words, "{{JAVA_HOME}}/bin/java", "-server")
-	words = append(words, j.javaOptions()...)
+	for _, option := range j.javaOptions {
+		words = append(words, strings.ReplaceAll(option, "{{APP_ID}}", j.id.String()))
+	}
 	words = append(words, "org.apache.spark.deploy.yarn.ApplicationMaster", "--class", quoteExactly(j.app.MainClass))
 	if j.app.Jar() != "" {
 		words = append(words, "--jar", quoteIfNeeded(j.app.Jar()))
@@ -41,22 +43,23 @@ func (j *job) command() []string {
 		"1>", logDir+"/stdout", "2>", logDir+"/stderr")
 }
 
-func (j *job) javaOptions() []string {
+// buildJavaOptions leaves {{APP_ID}} in place.
+func (j *job) buildJavaOptions() []string {
 	var options []string
 	if release.YARNProcessorLimit.In(j.Host.Version) && j.settings.Bool("spark.driver.limitActiveProcessorCount.enabled", false) {
-		options = append(options, fmt.Sprintf("-XX:ActiveProcessorCount=%d", j.demand.cores))
+		options = append(options, fmt.Sprintf("-XX:ActiveProcessorCount=%d", j.request.cores))
 	}
 	options = append(options,
 		"-Djava.net.preferIPv6Addresses="+prefersIPv6,
 		strings.Join(launcher.ModuleOptions(j.Host.Version), " "),
-		fmt.Sprintf("-Xmx%dm", j.demand.driver.heap),
+		fmt.Sprintf("-Xmx%dm", j.request.driver.Heap),
 		"-Djava.io.tmpdir="+workDir+"/tmp")
 	given, _ := j.settings.JavaOptions("driver")
 	for _, option := range sparkconf.SplitCommand(given) {
-		options = append(options, quoteOption(strings.ReplaceAll(option, "{{APP_ID}}", j.id.String())))
+		options = append(options, quoteOption(option))
 	}
 	if _, ok := j.settings.JavaOptions("yarn.am"); ok {
-		j.Log.Warn(sparkLogger, "spark.yarn.am.extraJavaOptions will not take effect in cluster mode")
+		j.warnings.add(sparkLogger, "spark.yarn.am.extraJavaOptions will not take effect in cluster mode")
 	}
 	return append(options, "-Dspark.yarn.app.container.log.dir="+logDir)
 }

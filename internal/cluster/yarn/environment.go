@@ -26,14 +26,9 @@ const prefersIPv6 = "false"
 
 const yarnJar = "spark-yarn_"
 
-// environment is that of the ApplicationMaster.
-func (j *job) environment() map[string]string {
-	j.Log.Info(sparkLogger, "Setting up the launch environment for our AM container")
-	vars := map[string]string{
-		"CLASSPATH":              strings.Join(j.classPath(), separator),
-		"SPARK_YARN_STAGING_DIR": j.staging.String(),
-		"SPARK_PREFER_IPV6":      prefersIPv6,
-	}
+// buildEnvironment returns the ApplicationMaster's, but for the staging folder.
+func (j *job) buildEnvironment() map[string]string {
+	vars := map[string]string{"CLASSPATH": strings.Join(j.classPath(), separator), "SPARK_PREFER_IPV6": prefersIPv6}
 	for name, value := range j.settings.Prefixed("spark.yarn.appMasterEnv.") {
 		extend(vars, name, value)
 	}
@@ -59,6 +54,14 @@ func (j *job) environment() map[string]string {
 func extend(vars map[string]string, name, entry string) {
 	if before, ok := vars[name]; ok {
 		entry = before + separator + entry
+	}
+	vars[name] = entry
+}
+
+// prepend adds to the front of a search path.
+func prepend(vars map[string]string, name, entry string) {
+	if after, ok := vars[name]; ok {
+		entry += separator + after
 	}
 	vars[name] = entry
 }

@@ -1,15 +1,20 @@
 package yarn
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"maps"
-	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/cluster/yarn/sparklauncher"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 	"github.com/firesteel-spark/firesteel/launcher"
 )
@@ -23,6 +28,7 @@ const (
 	keyDistArchives = "spark.yarn.dist.archives"
 	keyPyFiles      = "spark.submit.pyFiles"
 	keyIsPython     = "spark.yarn.isPython"
+	keyTags         = "spark.yarn.tags"
 	keyPrincipal    = "spark.kerberos.principal"
 	keyKeytab       = "spark.kerberos.keytab"
 )
@@ -39,51 +45,107 @@ const (
 	cacheListFile  = "__spark_dist_cache__.properties"
 )
 
-// A job is a submission in the making.
+// A job is a submission that lacks only what the cluster has to tell.
 type job struct {
 	*client
-	app launcher.Application
-	// conf is what the driver will see. Each step adds what it has decided.
+	app      launcher.Application
+	deadline time.Time
+	libCache bool
+	// runID and digest are as in cluster.Job.
+	runID, digest string
+	// conf is what the driver will see, but for what the manifest adds.
 	conf     map[string]string
 	settings *sparkconf.Reader
-	demand   demand
-	// pySpark lists the archives of PySpark itself.
-	pySpark         []string
-	cachesLibraries bool
+	warnings warnings
 
-	id appID
-	// staging is as the user spelled it, which is how stock passes it on.
+	request containerRequest
+	// pySpark lists the archives of PySpark itself.
+	pySpark []string
+	// environment and javaOptions are the ApplicationMaster's.
+	environment map[string]string
+	javaOptions []string
+	// scheduling and access are the fields of the submission, and of its container, that are known already.
+	scheduling, access wire.Message
+	// hadoopXML is the Hadoop configuration, as the containers get it.
+	hadoopXML  bytes.Buffer
+	manifest   *manifest
+	tokens     tokenSources
+	monitoring monitoring
+	launcher   *sparklauncher.Server
+
+	// stagingRoot is as the user spelled it, which is how stock passes it on.
+	stagingRoot storage.Path
+	fileOptions storage.CreateOptions
+
+	// Submit sets these.
+	id      appID
 	staging storage.Path
+	// ownTags go beside the user's.
+	ownTags []string
 }
 
-func (c *client) newJob(given cluster.Job) (*job, error) {
-	j := &job{client: c, app: given.Plan.App, conf: maps.Clone(given.Plan.Conf), cachesLibraries: given.LibCache}
+func (c *client) Prepare(ctx context.Context, given cluster.Job) (cluster.Prepared, error) {
+	if err := c.checkPlan(given.Plan); err != nil {
+		return nil, err
+	}
+	j := &job{client: c, app: given.Plan.App, deadline: given.Deadline, libCache: given.LibCache, conf: maps.Clone(given.Plan.Conf)}
+	j.runID, j.digest = given.RunID, given.Digest
 	// YARN distributes these, and the driver would do it a second time.
 	for _, key := range []string{"spark.jars", "spark.files", "spark.archives"} {
 		delete(j.conf, key)
 	}
 	j.settings = sparkconf.New(j.conf, c.Host.Vars)
-	j.completeNames()
-	if keytab, ok := j.settings.Lookup(keyKeytab); ok {
-		c.Log.Info(sparkLogger, "Kerberos credentials: principal = %s, keytab = %s", j.settings.String(keyPrincipal, ""), keytab)
-	}
+	j.stagingRoot = c.stagingRoot()
+	// The refusals come before the errors: only stock can judge a job that is out of our reach.
 	var err error
-	if j.demand, err = j.readDemand(); err != nil {
+	if err = j.checkFileSystems(); err != nil {
 		return nil, err
 	}
-	if j.pySpark, err = j.findPySpark(); err != nil {
+	if j.tokens, err = j.findTokenSources(given.Plan); err != nil {
 		return nil, err
 	}
-	return j, j.settings.Err()
+	if j.launcher, err = c.findLauncher(); err != nil {
+		return nil, err
+	}
+	if err = j.build(ctx); err != nil {
+		return nil, err
+	}
+	return j, nil
 }
 
-// completeNames adds the NameNode to names such as hdfs:///data, which the plan
-// leaves as they were typed and stock completes when it expands globs.
+func (j *job) build(ctx context.Context) (err error) {
+	j.completeNames()
+	if j.request, err = j.readContainerRequest(); err != nil {
+		return err
+	}
+	if j.pySpark, err = j.findPySpark(); err != nil {
+		return err
+	}
+	if j.monitoring, err = readMonitoring(j.settings); err != nil {
+		return err
+	}
+	if j.access, err = j.accessFields(); err != nil {
+		return err
+	}
+	if err = j.hadoop.WriteXML(&j.hadoopXML); err != nil {
+		return err
+	}
+	j.environment, j.javaOptions, j.scheduling = j.buildEnvironment(), j.buildJavaOptions(), j.schedulingFields()
+	j.fileOptions = stagedFileOptions(j.settings)
+	if j.manifest, err = j.listFiles(ctx, onThisMachine); err != nil {
+		return err
+	}
+	return j.settings.Err()
+}
+
+// completeNames adds the default file system's authority to names such as
+// hdfs:///data, which the plan leaves as they were typed and stock completes
+// when it expands globs.
 func (j *job) completeNames() {
 	for _, key := range []string{keyDistJars, keyDistFiles, keyDistArchives, keyPyFiles, "spark.yarn.dist.pyFiles"} {
 		names := strings.Split(j.conf[key], ",")
 		for i, name := range names {
-			if u, err := uri.Parse(name); err == nil && u.Scheme == "hdfs" && u.Authority == "" {
+			if u, err := uri.Parse(name); err == nil && (u.Scheme == "hdfs" || u.Scheme == "viewfs") && u.Authority == "" {
 				u.Authority = j.locate(name).Authority
 				names[i] = u.String()
 				j.conf[key] = strings.Join(names, ",")
@@ -92,16 +154,19 @@ func (j *job) completeNames() {
 	}
 }
 
-// stagingBase is the user's own folder, under which everything is staged.
-func (c *client) stagingBase() storage.Path {
+// stagingRoot is the user's folder that holds one folder for each application.
+func (c *client) stagingRoot() storage.Path {
+	const name = ".sparkStaging"
 	if dir, ok := c.Settings().Lookup("spark.yarn.stagingDir"); ok {
-		return storage.ParsePath(dir).Join(c.user.Short)
+		return storage.ParsePath(dir).Join(c.user.Short, name)
 	}
-	return c.files.Home(c.files.Default())
+	return c.files.Home(c.files.Default()).Join(name)
 }
 
 // isLocal reports whether a name stands for a file that every node has already.
 func isLocal(name string) bool { return strings.HasPrefix(name, "local:") }
+
+func onThisMachine(p storage.Path) bool { return p.Scheme == "file" }
 
 // locate returns the file that a URI or a local path names.
 func (c *client) locate(name string) storage.Path {
@@ -109,68 +174,23 @@ func (c *client) locate(name string) storage.Path {
 	return c.files.Qualify(storage.Path{Scheme: u.Scheme, Authority: u.Authority, Path: u.Path()}.Join())
 }
 
-// prepare stages the files and returns the ApplicationSubmissionContext.
-func (j *job) prepare(ctx context.Context) (wire.Message, error) {
-	j.Log.Info(sparkLogger, "Setting up container launch context for our AM")
-	// The environment comes first: it reads settings that staging rewrites, and adds one that is staged.
-	environment := j.environment()
-	tokens, err := j.credentials(ctx)
-	if err != nil {
-		return nil, err
-	}
-	tokenConf, err := j.tokenConf()
-	if err != nil {
-		return nil, err
-	}
-	container := wire.Message(nil).Bytes(2, tokens)
-	for _, name := range slices.Sorted(maps.Keys(environment)) {
-		container = container.Bytes(4, wire.Message(nil).Text(1, name).Text(2, environment[name]))
-	}
-	for _, word := range j.command() {
-		container = container.Text(5, word)
-	}
-	for kind, key := range []string{"spark.ui.view.acls", "spark.modify.acls"} {
-		container = container.Bytes(6, wire.Message(nil).Int(1, int64(kind+1)).Text(2, j.acl(key)))
-	}
-	if tokenConf != nil {
-		container = container.Bytes(8, tokenConf)
-	}
-	submission := j.scheduling()
-	if err := j.settings.Err(); err != nil {
-		return nil, err
-	}
-	resources, err := j.stage(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range resources {
-		container = container.Bytes(1, wire.Message(nil).Text(1, r.link).Bytes(2, r.encode()))
-	}
-	return submission.Bytes(5, container), nil
+// warnings holds back log lines until it is certain that the JVM will not
+// take over and print them again. It is safe for concurrent use.
+type warnings struct {
+	mu    sync.Mutex
+	lines []struct{ logger, text string }
 }
 
-// acl is "users groups": the administrators, the submitter and those that key names.
-func (j *job) acl(key string) string {
-	sparkUser, ok := j.Host.Vars["SPARK_USER"]
-	if !ok {
-		sparkUser = j.user.Short
-	}
-	users := slices.Concat(j.settings.List("spark.admin.acls"), []string{j.Properties.User(), sparkUser}, j.settings.List(key))
-	groups := slices.Concat(j.settings.List("spark.admin.acls.groups"), j.settings.List(key+".groups"))
-	list := func(names []string) string {
-		if slices.Contains(names, "*") {
-			return "*"
-		}
-		return strings.Join(distinct(names), ",")
-	}
-	return list(users) + " " + list(groups)
+func (w *warnings) add(logger, format string, a ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.lines = append(w.lines, struct{ logger, text string }{logger, fmt.Sprintf(format, a...)})
 }
 
-func distinct(names []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(names, func(name string) bool {
-		repeated := seen[name]
-		seen[name] = true
-		return repeated
-	})
+func (w *warnings) print(log *sparklog.Logger) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, line := range w.lines {
+		log.Warn(line.logger, "%s", line.text)
+	}
 }

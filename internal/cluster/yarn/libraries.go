@@ -2,25 +2,20 @@ package yarn
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
-
-// settingLibCache turns the library cache on.
-const settingLibCache = "yarn.libCache"
 
 // libraries are the jars of the Spark installation, which are shipped as one archive.
 type libraries struct {
@@ -28,9 +23,10 @@ type libraries struct {
 	jars []fs.FileInfo
 }
 
-func findLibraries(dir string) libraries {
+func (c *client) findLibraries() libraries {
+	dir := c.Host.Abs(c.Host.JarsDir())
 	return libraries{dir, slices.DeleteFunc(plainFiles(dir), func(file fs.FileInfo) bool {
-		return !strings.HasSuffix(strings.ToLower(file.Name()), ".jar")
+		return !isJar(file.Name())
 	})}
 }
 
@@ -49,107 +45,100 @@ func (l libraries) digest(w io.Writer) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), err
 }
 
-// stamp changes whenever a jar does. The time of the last change to a file's
-// inode is in it because a copy can keep the size and the modification time.
-func (l libraries) stamp() string {
-	sum := sha256.New()
-	for _, jar := range l.jars {
-		var inode unix.Stat_t
-		path := filepath.Join(l.dir, jar.Name())
-		err := unix.Stat(path, &inode)
-		fmt.Fprintln(sum, path, inode.Size, inode.Mtim, inode.Ctim, err)
+func (l libraries) paths() []string {
+	paths := make([]string, len(l.jars))
+	for i, jar := range l.jars {
+		paths[i] = filepath.Join(l.dir, jar.Name())
 	}
-	return hex.EncodeToString(sum.Sum(nil))
+	return paths
 }
 
-func (s *stager) storeLibraries(ctx context.Context) (storage.Info, error) {
-	libs := findLibraries(s.Host.Abs(s.Host.JarsDir()))
-	if s.cachesLibraries {
-		return s.cachedLibraries(ctx, libs)
+// Prestage fills the library cache for stock's client, unless the job names its own jars.
+func (c *client) Prestage(ctx context.Context, job cluster.Job) (map[string]string, error) {
+	settings := c.Settings()
+	_, hasArchive := settings.Lookup(keyArchive)
+	_, hasJars := settings.Lookup(keyJars)
+	if !job.LibCache || hasArchive || hasJars {
+		return nil, nil
 	}
-	s.Log.Warn(sparkLogger, "Neither %s nor %s is set, falling back to uploading libraries under SPARK_HOME.", keyJars, keyArchive)
-	return s.uploadLibraries(ctx, libs, libs.write)
+	u := c.newUploader(c.stagingRoot().Join("firesteel-"+rand.Text()), stagedFileOptions(settings))
+	defer u.progress.Close()
+	if err := c.checkStaging(u.dir); err != nil {
+		return nil, err
+	}
+	if err := c.files.CheckWrite(ctx, u.dir); err != nil {
+		return nil, err
+	}
+	info, err := u.cachedLibraries(ctx)
+	_, _ = c.removeAll(ctx, u.dir) // It is empty, if it was made at all.
+	if err != nil {
+		return nil, err
+	}
+	return map[string]string{keyArchive: asURI(info.Path).String()}, nil
 }
 
-func (s *stager) uploadLibraries(ctx context.Context, libs libraries, write func(io.Writer) error) (storage.Info, error) {
+func (u *uploader) uploadLibraries(ctx context.Context, libs libraries, write func(io.Writer) error) (storage.Info, error) {
 	for _, jar := range libs.jars {
-		s.progress.Expect(jar.Size())
+		u.progress.Expect(jar.Size())
 	}
-	return s.upload(ctx, asURI(s.locate(libs.dir)).String(), libsLink+".zip", func(w io.Writer) error {
-		return write(io.MultiWriter(w, s.progress))
+	return u.upload(ctx, asURI(u.locate(libs.dir)).String(), libsLink+".zip", func(w io.Writer) error {
+		return write(io.MultiWriter(w, u.progress))
 	})
 }
 
 // cachedLibraries returns the archive from the user's cache on the cluster. A
 // new one is uploaded to the staging folder and then renamed, so that the cache
 // never holds half a file, and of several first submissions one wins.
-func (s *stager) cachedLibraries(ctx context.Context, libs libraries) (storage.Info, error) {
-	cache, err := s.openCache(ctx)
+func (u *uploader) cachedLibraries(ctx context.Context) (storage.Info, error) {
+	libs := u.findLibraries()
+	cache, err := u.openCache(ctx)
 	if err != nil {
 		return storage.Info{}, err
 	}
-	digest, err := s.rememberedDigest(libs)
+	// Remembering the digest saves reading hundreds of megabytes for each submission.
+	digest, err := u.remember("yarn-libs", libs.paths(), func() (string, error) { return libs.digest(io.Discard) })
 	if err != nil {
 		return storage.Info{}, err
 	}
 	entry := func() storage.Path { return cache.Join("spark-libs-" + digest + ".zip") }
-	if info, err := s.files.Stat(ctx, entry()); !errors.Is(err, fs.ErrNotExist) {
+	if info, err := u.files.Stat(ctx, entry()); !errors.Is(err, fs.ErrNotExist) {
 		if err == nil {
-			s.Log.Info(sparkLogger, "Reusing Spark's libraries in %s", info.Path)
+			u.Log.Info(sparkLogger, "Reusing Spark's libraries in %s", info.Path)
 		}
 		return info, err
 	}
+	if err := u.makeDir(ctx); err != nil {
+		return storage.Info{}, err
+	}
 	// The name comes from the bytes that are sent, in case a jar has just been replaced.
-	uploaded, err := s.uploadLibraries(ctx, libs, func(w io.Writer) (err error) {
+	uploaded, err := u.uploadLibraries(ctx, libs, func(w io.Writer) (err error) {
 		digest, err = libs.digest(w)
 		return err
 	})
 	if err != nil {
 		return storage.Info{}, err
 	}
-	if err = s.files.Rename(ctx, uploaded.Path, entry()); errors.Is(err, fs.ErrExist) {
-		_, err = s.files.RemoveAll(ctx, uploaded.Path)
+	if err = u.files.Rename(ctx, uploaded.Path, entry()); errors.Is(err, fs.ErrExist) {
+		_, err = u.files.RemoveAll(ctx, uploaded.Path)
 	}
 	if err != nil {
 		return storage.Info{}, fmt.Errorf("keeping Spark's libraries in %s: %w", cache, err)
 	}
-	s.Log.Info(sparkLogger, "Keeping Spark's libraries in %s", entry())
-	return s.files.Stat(ctx, entry())
+	u.Log.Info(sparkLogger, "Keeping Spark's libraries in %s", entry())
+	return u.files.Stat(ctx, entry())
 }
 
 // openCache returns the cache's folder. Jobs run what is in it, so it has to be the user's alone.
-func (s *stager) openCache(ctx context.Context) (storage.Path, error) {
-	cache := s.dir.Parent().Parent().Join(".firesteel-libs")
-	if err := s.files.MkdirAll(ctx, cache, 0o700); err != nil {
+func (u *uploader) openCache(ctx context.Context) (storage.Path, error) {
+	cache := u.dir.Parent().Parent().Join(".firesteel-libs")
+	if err := u.files.MkdirAll(ctx, cache, 0o700); err != nil {
 		return cache, fmt.Errorf("making the library cache: %w", err)
 	}
-	// On a local disk, files belong to the account and not to the Hadoop user.
-	owner := s.user.Short
-	if cache.Scheme == "file" {
-		owner = s.Properties.User()
-	}
-	info, err := s.files.Stat(ctx, cache)
+	owner := u.owner(cache)
+	info, err := u.files.Stat(ctx, cache)
 	if err == nil && (info.Owner != owner || info.Mode&0o077 != 0) {
 		err = diag.Hint(fmt.Errorf("the library cache %s is not private to %s: it has owner %s and mode %o", cache, owner, info.Owner, info.Mode.Perm()),
-			"delete it, or unset spark.firesteel.%s", settingLibCache)
+			"delete it, or unset spark.firesteel.yarn.libCache")
 	}
 	return cache, err
-}
-
-// rememberedDigest saves reading hundreds of megabytes for each submission.
-func (s *stager) rememberedDigest(libs libraries) (string, error) {
-	dir, err := s.Host.CacheDir()
-	if err != nil {
-		return libs.digest(io.Discard)
-	}
-	note := filepath.Join(dir, "yarn-libs", libs.stamp())
-	// A note that is still being written is too short.
-	if text, _ := os.ReadFile(note); len(text) == hex.EncodedLen(sha256.Size) {
-		return string(text), nil
-	}
-	digest, err := libs.digest(io.Discard)
-	if err == nil && os.MkdirAll(filepath.Dir(note), 0o700) == nil {
-		_ = os.WriteFile(note, []byte(digest), 0o600) // The cache may be read-only.
-	}
-	return digest, err
 }

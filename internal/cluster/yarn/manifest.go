@@ -3,8 +3,11 @@ package yarn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"net"
 	"strconv"
 	"strings"
@@ -29,9 +32,13 @@ type resource struct {
 	archive bool
 	// driverOnly keeps it from the executors.
 	driverOnly bool
+	// libraries stands for the jars of this Spark installation, and has no source.
+	libraries bool
 
-	// stored is the file that the NodeManager reads, once that is known.
+	// stored describes the source, and after staging the file that the NodeManager reads.
 	stored storage.Info
+	// inPlace is true if the NodeManager reads the source itself.
+	inPlace bool
 	// public lets the NodeManager share its copy among users.
 	public bool
 }
@@ -41,7 +48,7 @@ func (r *resource) encode() wire.Message {
 	place := r.stored.Path
 	var url wire.Message
 	if place.Scheme != "" {
-		url = url.Text(1, place.Scheme)
+		url = url.Text(urlScheme, place.Scheme)
 	}
 	host, port := place.Authority, int64(-1)
 	if name, digits, err := net.SplitHostPort(host); err == nil {
@@ -49,32 +56,39 @@ func (r *resource) encode() wire.Message {
 		port, _ = strconv.ParseInt(digits, 10, 32) // The file system has connected to it.
 	}
 	if host != "" {
-		url = url.Text(2, host)
+		url = url.Text(urlHost, host)
 	}
-	kind, visibility := int64(2), int64(2)
+	kind, visibility := int64(typeFile), int64(visibilityPrivate)
 	if r.archive {
-		kind = 1
+		kind = typeArchive
 	}
 	if r.public {
-		visibility = 1
+		visibility = visibilityPublic
 	}
-	return wire.Message(nil).Bytes(1, url.Int(3, port).Text(4, place.Path)).
-		Int(2, r.stored.Size).Int(3, r.stored.ModTime.UnixMilli()).Int(4, kind).Int(5, visibility)
+	return wire.Message(nil).Bytes(resourceURL, url.Int(urlPort, port).Text(urlFile, place.Path)).
+		Int(resourceSize, r.stored.Size).Int(resourceTimestamp, r.stored.ModTime.UnixMilli()).
+		Int(resourceType, kind).Int(resourceVisibility, visibility)
 }
 
-// A manifest lists what a job ships, and notes in the job's settings what the
-// driver has to know of that.
+// A manifest lists what a job ships.
 type manifest struct {
 	*job
 	resources []*resource
-	// libraries is the resource that stands for the jars of this Spark installation, if any.
-	libraries *resource
+	// driverConf is the job's settings with what the driver has to know of its files.
+	driverConf map[string]string
+	warnings   warnings
+	// reachable tells which files may be looked at. complete is false if that left one out.
+	reachable func(storage.Path) bool
+	complete  bool
 	// The staging folder is flat, so a name can be shipped only once.
 	uris, names map[string]bool
 }
 
-func (j *job) list(ctx context.Context) (*manifest, error) {
-	m := &manifest{job: j, uris: map[string]bool{}, names: map[string]bool{}}
+// listFiles makes the manifest, and checks that the reachable files exist. An
+// incomplete one has to be made anew, since a pattern's matches can clash with
+// the files that follow it.
+func (j *job) listFiles(ctx context.Context, reachable func(storage.Path) bool) (*manifest, error) {
+	m := &manifest{job: j, driverConf: maps.Clone(j.conf), reachable: reachable, complete: true, uris: map[string]bool{}, names: map[string]bool{}}
 	if err := m.addPrivateFiles(); err != nil {
 		return nil, err
 	}
@@ -90,7 +104,40 @@ func (j *job) list(ctx context.Context) (*manifest, error) {
 		}
 	}
 	m.addPython()
-	return m, nil
+	return m, m.statSources(ctx)
+}
+
+func (m *manifest) statSources(ctx context.Context) error {
+	var unseen []*resource
+	for _, r := range m.resources {
+		switch {
+		case r.libraries || r.stored.Path == r.source:
+		case m.reachable(r.source):
+			unseen = append(unseen, r)
+		default:
+			m.complete = false
+		}
+	}
+	return forEach(ctx, unseen, func(ctx context.Context, r *resource) (err error) {
+		if r.stored, err = m.files.Stat(ctx, r.source); errors.Is(err, fs.ErrNotExist) {
+			return stockError("File %s does not exist", r.source)
+		}
+		return err
+	})
+}
+
+// isSmall reports whether the files to upload are known to have at most that many bytes.
+func (m *manifest) isSmall(limit int64) bool {
+	for _, r := range m.resources {
+		switch {
+		case r.inPlace:
+		case r.libraries || r.stored.Mode.IsDir():
+			return false
+		default:
+			limit -= r.stored.Size
+		}
+	}
+	return limit >= 0
 }
 
 // linkName is a file's alias, or else its own name.
@@ -110,9 +157,9 @@ func (m *manifest) add(name string, r resource) bool {
 	}
 	switch u := resolved.String(); {
 	case m.uris[u]:
-		m.Log.Warn(sparkLogger, "Same path resource %s added multiple times to distributed cache.", u)
+		m.warnings.add(sparkLogger, "Same path resource %s added multiple times to distributed cache.", u)
 	case m.names[r.source.Name()]:
-		m.Log.Warn(sparkLogger, "Same name resource %s added multiple times to distributed cache", u)
+		m.warnings.add(sparkLogger, "Same name resource %s added multiple times to distributed cache", u)
 	default:
 		m.uris[u], m.names[r.source.Name()] = true, true
 		m.resources = append(m.resources, &r)
@@ -130,11 +177,11 @@ func (m *manifest) addPrivateFiles() error {
 			continue
 		}
 		source := m.locate(name)
-		if source.Scheme != "file" {
+		if !onThisMachine(source) {
 			return stockError("Scheme %s not supported in %s", source.Scheme, key)
 		}
-		m.conf[key] = source.Name() + "-" + uuid.NewString()
-		if !m.add(name, resource{link: m.conf[key], driverOnly: key == keyKeytab}) {
+		m.driverConf[key] = source.Name() + "-" + uuid.NewString()
+		if !m.add(name, resource{link: m.driverConf[key], driverOnly: key == keyKeytab}) {
 			return fmt.Errorf("%s has the same file name as the keytab", key)
 		}
 	}
@@ -150,8 +197,7 @@ func (m *manifest) addSpark(ctx context.Context) error {
 		return nil
 	}
 	if _, ok := m.settings.Lookup(keyJars); !ok {
-		m.libraries = &resource{link: libsLink, archive: true}
-		m.resources = append(m.resources, m.libraries)
+		m.resources = append(m.resources, &resource{link: libsLink, archive: true, libraries: true})
 		return nil
 	}
 	var local []string
@@ -162,12 +208,16 @@ func (m *manifest) addSpark(ctx context.Context) error {
 			return err
 		}
 	}
-	m.conf[keyJars] = strings.Join(local, ",")
+	m.driverConf[keyJars] = strings.Join(local, ",")
 	return nil
 }
 
 // addMatches keeps what the listing tells, which saves a call for each of some 250 jars.
 func (m *manifest) addMatches(ctx context.Context, pattern storage.Path) error {
+	if !m.reachable(pattern) {
+		m.complete = false
+		return nil
+	}
 	matches, err := m.files.Glob(ctx, pattern)
 	if err != nil {
 		return fmt.Errorf("%s: %w", keyJars, err)
@@ -187,7 +237,7 @@ func asURI(p storage.Path) uri.URI { return uri.New(p.Scheme, p.Authority, p.Pat
 
 func (m *manifest) addJars() {
 	if isLocal(m.app.Jar()) {
-		m.conf["spark.yarn.user.jar"] = m.app.Jar()
+		m.driverConf["spark.yarn.user.jar"] = m.app.Jar()
 	} else if m.app.Jar() != "" {
 		m.add(m.app.Jar(), resource{link: appJarLink})
 	}
@@ -200,7 +250,7 @@ func (m *manifest) addJars() {
 		}
 	}
 	if len(links) > 0 {
-		m.conf["spark.yarn.secondary.jars"] = strings.Join(links, ",")
+		m.driverConf["spark.yarn.secondary.jars"] = strings.Join(links, ",")
 	}
 }
 

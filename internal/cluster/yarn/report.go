@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
 
@@ -19,35 +21,46 @@ const (
 	failed    = "FAILED"
 	killed    = "KILLED"
 	undefined = "UNDEFINED"
-	// forgotten is our own state, for an id that the ResourceManager no longer knows.
-	forgotten = "NOT_FOUND"
+	// unknownID is our own state, for an id that the ResourceManager no longer knows.
+	unknownID = "NOT_FOUND"
 )
 
 // A report is what the ResourceManager knows of an application.
 type report struct {
-	// state is YARN's view, and verdict the final status that the application gave itself.
-	state, verdict                             string
+	// state is YARN's view, and finalStatus the one that the application gave itself.
+	state, finalStatus                         string
 	user, queue, host, url, diagnostics, token string
 	port, started                              int64
-	// attempt is the encoded id of the current attempt.
-	attempt []byte
+	id                                         appID
+	name                                       string
+	tags                                       []string
+	// aggregating is true while NodeManagers have logs left to aggregate.
+	aggregating bool
 }
 
 func decodeReport(fields wire.Fields) (report, error) {
 	states := []string{1: "NEW", "NEW_SAVING", "SUBMITTED", "ACCEPTED", running, finished, failed, killed}
-	verdicts := []string{undefined, "SUCCEEDED", failed, killed, "ENDED"}
-	state, verdict := uint64(fields.Int(8)), uint64(fields.Int(13))
-	if state == 0 || state >= uint64(len(states)) || verdict >= uint64(len(verdicts)) {
-		return report{}, fmt.Errorf("the ResourceManager reports an unknown state, %d with final status %d", state, verdict)
+	finalStatuses := []string{undefined, "SUCCEEDED", failed, killed, "ENDED"}
+	state, finalStatus := uint64(fields.Int(reportState)), uint64(fields.Int(reportFinalStatus))
+	if state == 0 || state >= uint64(len(states)) || finalStatus >= uint64(len(finalStatuses)) {
+		return report{}, fmt.Errorf("the ResourceManager reports an unknown state, %d with final status %d", state, finalStatus)
 	}
 	r := report{
-		state: states[state], verdict: verdicts[verdict], attempt: fields.Bytes(16),
-		user: fields.Text(2), queue: fields.Text(3), host: fields.Text(5), port: fields.Int(6),
-		url: fields.Text(9), diagnostics: fields.Text(10), started: fields.Int(11),
+		state: states[state], finalStatus: finalStatuses[finalStatus],
+		user: fields.Text(reportUser), queue: fields.Text(reportQueue), host: fields.Text(reportHost), port: fields.Int(reportPort),
+		url: fields.Text(reportURL), diagnostics: fields.Text(reportDiagnostics), started: fields.Int(reportStartTime),
 	}
-	if fields.Has(7) {
-		token := fields.Message(7)
-		r.token = fmt.Sprintf("Token { kind: %s, service: %s }", token.Text(3), token.Text(4))
+	r.id, r.name = decodeID(fields.Message(reportID)), fields.Text(reportName)
+	for _, tag := range fields.Repeated(reportTags) {
+		r.tags = append(r.tags, string(tag))
+	}
+	switch fields.Int(reportLogAggregation) {
+	case aggregationNotStarted, aggregationRunning, aggregationRunningWithFailures:
+		r.aggregating = true
+	}
+	if fields.Has(reportToken) {
+		token := hadoop.TokenOf(fields.Message(reportToken))
+		r.token = fmt.Sprintf("Token { kind: %s, service: %s }", token.Kind, token.Service)
 	}
 	return r, fields.Err()
 }
@@ -60,7 +73,7 @@ func (r report) admitting() bool {
 // aborted reports whether YARN ended the application.
 func (r report) aborted() bool { return r.state == failed || r.state == killed }
 
-func (r report) ended() bool { return r.aborted() || r.state == finished || r.state == forgotten }
+func (r report) ended() bool { return r.aborted() || r.state == finished || r.state == unknownID }
 
 // details is stock's block of indented lines, followed by further pairs of name and value.
 func (r report) details(more [][2]string) string {
@@ -72,7 +85,7 @@ func (r report) details(more [][2]string) string {
 		{"ApplicationMaster RPC port", strconv.FormatInt(r.port, 10)},
 		{"queue", r.queue},
 		{"start time", strconv.FormatInt(r.started, 10)},
-		{"final status", r.verdict},
+		{"final status", r.finalStatus},
 		{"tracking URL", r.url},
 		{"user", r.user},
 	}, more...) {
@@ -83,17 +96,17 @@ func (r report) details(more [][2]string) string {
 
 func (r report) phase() cluster.Phase {
 	switch {
-	case r.state == forgotten:
+	case r.state == unknownID:
 		return cluster.Gone
 	case r.state == running:
 		return cluster.Running
 	case !r.ended():
 		return cluster.Pending
-	case r.state == failed || r.verdict == failed:
+	case r.state == failed || r.finalStatus == failed:
 		return cluster.Failed
-	case r.state == killed || r.verdict == killed:
+	case r.state == killed || r.finalStatus == killed:
 		return cluster.Killed
-	case r.verdict == undefined:
+	case r.finalStatus == undefined:
 		return cluster.Failed
 	}
 	return cluster.Succeeded
@@ -105,7 +118,10 @@ var exitCode = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (r report) status(id appID) cluster.Status {
-	status := cluster.Status{ID: id.String(), State: r.state, Phase: r.phase(), URL: r.url}
+	status := cluster.Status{ID: id.String(), State: r.state, Phase: r.phase(), URL: r.url, Name: r.name, AppID: id.String()}
+	if r.started > 0 {
+		status.Submitted = time.UnixMilli(r.started)
+	}
 	line, _, _ := strings.Cut(strings.TrimSpace(r.diagnostics), "\n")
 	switch status.Phase {
 	case cluster.Pending:
@@ -116,7 +132,7 @@ func (r report) status(id appID) cluster.Status {
 	case cluster.Failed, cluster.Killed:
 		status.Reason = line
 		if match := exitCode().FindStringSubmatch(r.diagnostics); match != nil {
-			status.ExitCode, _ = strconv.Atoi(match[1]) // Out of range, it is no exit status to Verdict either.
+			status.ExitCode, _ = strconv.Atoi(match[1]) // Out of range, it is no exit status to cluster.Status either.
 		}
 	}
 	return status

@@ -10,59 +10,122 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
-// transfers is how many files are on their way at once.
-const transfers = 8
+// parallelRequests is how many files are looked at, or on their way, at once.
+const parallelRequests = 8
 
-// A stager puts a manifest's files where the NodeManagers can read them.
-type stager struct {
-	*manifest
-	dir      storage.Path
-	options  storage.CreateOptions
-	progress *sparklog.Progress
+// forEach runs do on several items at once, and stops at the first error.
+func forEach[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for _, item := range items {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			return do(ctx, item)
+		})
+	}
+	return group.Wait()
+}
+
+// An uploader fills a staging folder.
+type uploader struct {
+	*client
+	// staging is as the user spelled it, and dir is qualified.
+	staging, dir storage.Path
+	options      storage.CreateOptions
+	progress     *sparklog.Progress
+}
+
+func stagedFileOptions(settings *sparkconf.Reader) storage.CreateOptions {
+	return storage.CreateOptions{Mode: 0o644, Replication: settings.Int("spark.yarn.submit.file.replication", 0)}
+}
+
+// newUploader's caller closes its progress bar.
+func (c *client) newUploader(staging storage.Path, options storage.CreateOptions) *uploader {
+	return &uploader{client: c, staging: staging, dir: c.files.Qualify(staging), options: options, progress: c.Log.Progress("Uploading")}
+}
+
+// makeDir makes the staging folder, for its user alone. Only a umask or a folder
+// that was there before can give it another mode, and a look is cheaper than a
+// change, which the NameNode has to write to its journal.
+func (u *uploader) makeDir(ctx context.Context) error {
+	const private = 0o700
+	var info storage.Info
+	err := u.files.MkdirAll(ctx, u.dir, private)
+	if err == nil {
+		info, err = u.files.Stat(ctx, u.dir)
+	}
+	if err == nil && (info.Mode.Perm() != private || info.Owner != u.owner(u.dir)) {
+		err = u.files.Chmod(ctx, u.dir, private)
+	}
+	if err != nil {
+		return fmt.Errorf("making the staging folder: %w", err)
+	}
+	return nil
+}
+
+// owner is who new files belong to: on a local disk, the account and not the Hadoop user.
+func (c *client) owner(p storage.Path) string {
+	if onThisMachine(p) {
+		return c.Properties.User()
+	}
+	return c.user.Short
 }
 
 // stage returns the ApplicationMaster's resources, all of them stored.
 func (j *job) stage(ctx context.Context) ([]*resource, error) {
-	j.Log.Info(sparkLogger, "Preparing resources for our AM container")
-	m, err := j.list(ctx)
-	if err != nil {
+	u, m := j.newUploader(j.staging, j.fileOptions), j.manifest
+	defer u.progress.Close()
+	if err := u.makeDir(ctx); err != nil {
 		return nil, err
 	}
-	s := &stager{
-		manifest: m, dir: j.files.Qualify(j.staging), progress: j.Log.Progress("Uploading"),
-		options: storage.CreateOptions{Mode: 0o644, Replication: j.settings.Int("spark.yarn.submit.file.replication", 0)},
-	}
-	defer s.progress.Close()
-	if err := j.settings.Err(); err != nil {
+	// The configuration ends with the sizes and times of the other files, so only its last entry waits for them.
+	const name = confLink + ".zip"
+	conf, stored := &resource{link: confLink, archive: true}, make(chan struct{})
+	overlaps := m.isSmall(maxOverlappedBytes)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if err := forEach(ctx, m.resources, func(ctx context.Context, r *resource) error { return j.store(ctx, u, r) }); err != nil {
+			return err
+		}
+		close(stored)
+		return nil
+	})
+	group.Go(func() (err error) {
+		if !overlaps {
+			if err := await(ctx, stored); err != nil {
+				return err
+			}
+		}
+		conf.stored, err = u.upload(ctx, "the configuration", name, func(w io.Writer) error {
+			return m.writeConf(w, j.staging.Join(name), func() error { return await(ctx, stored) })
+		})
+		conf.stored.Path = j.staging.Join(name)
+		return err
+	})
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	// A missing file is found before a large one is sent in vain.
-	if err := s.each(ctx, s.inspect); err != nil {
-		return nil, err
-	}
-	if err := s.makePrivate(ctx, s.dir); err != nil {
-		return nil, fmt.Errorf("making the staging folder: %w", err)
-	}
-	if err := s.each(ctx, s.store); err != nil {
-		return nil, err
-	}
-	if err := s.markPublic(ctx); err != nil {
-		return nil, err
-	}
-	// The configuration goes last, since it lists the sizes and times of the rest.
-	conf := &resource{link: confLink, archive: true}
-	name := confLink + ".zip"
-	if conf.stored, err = s.upload(ctx, "the configuration", name, func(w io.Writer) error {
-		return m.writeConf(w, j.staging.Join(name))
-	}); err != nil {
-		return nil, err
-	}
-	conf.stored.Path = j.staging.Join(name)
 	return lastOfEachLink(append(m.resources, conf)), nil
+}
+
+// maxOverlappedBytes keeps the configuration's upload from standing idle behind
+// long ones until a DataNode gives up on it. Beside those, it saves nothing that counts.
+const maxOverlappedBytes = 8 << 20
+
+func await(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // lastOfEachLink lets a later file take the place of an earlier one with the same alias.
@@ -74,116 +137,100 @@ func lastOfEachLink(resources []*resource) []*resource {
 	return slices.DeleteFunc(resources, func(r *resource) bool { return last[r.link] != r })
 }
 
-func (s *stager) each(ctx context.Context, do func(context.Context, *resource) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(transfers)
-	for _, r := range s.resources {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return do(ctx, r)
-		})
-	}
-	return group.Wait()
-}
-
-func (s *stager) makePrivate(ctx context.Context, dir storage.Path) error {
-	if err := s.files.MkdirAll(ctx, dir, 0o700); err != nil {
-		return err
-	}
-	return s.files.Chmod(ctx, dir, 0o700)
-}
-
-// inspect describes the source in r.stored, until store has made a copy.
-func (s *stager) inspect(ctx context.Context, r *resource) (err error) {
-	if r == s.libraries || r.stored.Path == r.source {
-		return nil
-	}
-	if r.stored, err = s.files.Stat(ctx, r.source); errors.Is(err, fs.ErrNotExist) {
-		return stockError("File %s does not exist", r.source)
-	}
-	return err
-}
-
-func (s *stager) store(ctx context.Context, r *resource) (err error) {
+func (j *job) store(ctx context.Context, u *uploader, r *resource) (err error) {
 	switch {
-	case r == s.libraries:
-		r.stored, err = s.storeLibraries(ctx)
-	case r.source.Scheme != "file" && s.files.Same(ctx, r.source, s.dir):
-		s.Log.Info(sparkLogger, "Source and destination file systems are the same. Not copying %s", r.label)
-		r.public = r.stored.Mode&0o004 != 0
+	case r.libraries && j.libCache:
+		r.stored, err = u.cachedLibraries(ctx)
+	case r.libraries:
+		j.Log.Warn(sparkLogger, "Neither %s nor %s is set, falling back to uploading libraries under SPARK_HOME.", keyJars, keyArchive)
+		libs := j.findLibraries()
+		r.stored, err = u.uploadLibraries(ctx, libs, libs.write)
+	case r.inPlace:
+		j.Log.Info(sparkLogger, "Source and destination file systems are the same. Not copying %s", r.label)
 	default:
-		to := s.dir.Join(r.source.Name())
-		s.Log.Info(sparkLogger, "Uploading resource %s -> %s", r.label, s.staging.Join(to.Name()))
-		if err := s.copy(ctx, r.stored, to, 0); err != nil {
-			return fmt.Errorf("uploading %s: %w", r.source, err)
-		}
-		r.stored, err = s.files.Stat(ctx, to)
+		r.stored, err = u.copy(ctx, r)
+	}
+	if err == nil && !r.inPlace {
+		r.stored.Path, err = j.files.Resolve(r.stored.Path)
 	}
 	return err
 }
 
-// deepest stops the copy of a folder that holds a link to itself.
-const deepest = 32
-
-func (s *stager) copy(ctx context.Context, from storage.Info, to storage.Path, depth int) error {
-	if !from.Mode.IsDir() {
-		source, err := s.files.Open(ctx, from.Path)
-		if err != nil {
-			return err
-		}
-		defer source.Close()
-		s.progress.Expect(from.Size)
-		return s.files.Create(ctx, to, s.options, func(w io.Writer) error {
-			_, err := io.Copy(w, io.TeeReader(source, s.progress))
-			return err
-		})
+func (u *uploader) copy(ctx context.Context, r *resource) (storage.Info, error) {
+	to := u.dir.Join(r.source.Name())
+	u.Log.Info(sparkLogger, "Uploading resource %s -> %s", r.label, u.staging.Join(to.Name()))
+	if err := u.files.Copy(ctx, r.stored, to, storage.CopyOptions{File: u.options, DirMode: 0o755, Progress: u.progress}); err != nil {
+		return storage.Info{}, fmt.Errorf("uploading %s: %w", r.source, err)
 	}
-	if depth == deepest {
-		return fmt.Errorf("folders are nested more than %d deep", deepest)
-	}
-	entries, err := s.files.List(ctx, from.Path)
-	if err != nil {
-		return err
-	}
-	if err := s.files.MkdirAll(ctx, to, 0o755); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if err := s.copy(ctx, entry, to.Join(entry.Path.Name()), depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
+	return u.files.Stat(ctx, to)
 }
 
 // upload streams what write makes into the staging folder, with no local copy.
-func (s *stager) upload(ctx context.Context, what, name string, write func(io.Writer) error) (storage.Info, error) {
-	to := s.dir.Join(name)
-	s.Log.Info(sparkLogger, "Uploading resource %s -> %s", what, s.staging.Join(name))
-	if err := s.files.Create(ctx, to, s.options, write); err != nil {
+func (u *uploader) upload(ctx context.Context, what, name string, write func(io.Writer) error) (storage.Info, error) {
+	to := u.dir.Join(name)
+	u.Log.Info(sparkLogger, "Uploading resource %s -> %s", what, u.staging.Join(name))
+	if err := u.files.Create(ctx, to, u.options, write); err != nil {
 		return storage.Info{}, fmt.Errorf("uploading %s: %w", what, err)
 	}
-	return s.files.Stat(ctx, to)
+	return u.files.Stat(ctx, to)
 }
 
-// markPublic leaves public only those files that anybody can reach: the
-// NodeManager fetches them as itself.
-func (s *stager) markPublic(ctx context.Context) error {
-	open := map[storage.Path]bool{}
-	for _, r := range s.resources {
-		for dir := r.stored.Path; r.public && dir != dir.Parent(); {
-			dir = dir.Parent()
-			if _, known := open[dir]; !known {
-				info, err := s.files.Stat(ctx, dir)
-				if err != nil {
-					return err
-				}
-				open[dir] = info.Mode&0o001 != 0
-			}
-			r.public = open[dir]
+// inspectRemoteFiles completes the manifest with what only the servers know.
+func (j *job) inspectRemoteFiles(ctx context.Context) (err error) {
+	if !j.manifest.complete {
+		if j.manifest, err = j.listFiles(ctx, func(storage.Path) bool { return true }); err != nil {
+			return err
 		}
 	}
-	return nil
+	var readable []*resource
+	for _, r := range j.manifest.resources {
+		r.inPlace = !r.libraries && !onThisMachine(r.source) && j.files.Same(ctx, r.source, j.stagingRoot)
+		if !r.inPlace {
+			continue
+		}
+		if r.stored.Path, err = j.files.Resolve(r.stored.Path); err != nil {
+			return err
+		}
+		if r.stored.Mode&0o004 != 0 {
+			readable = append(readable, r)
+		}
+	}
+	return j.markPublic(ctx, readable)
+}
+
+// markPublic marks those of the files that anybody can reach: the NodeManager
+// fetches a public file as itself.
+func (c *client) markPublic(ctx context.Context, readable []*resource) error {
+	type folder struct {
+		path     storage.Path
+		passable bool
+	}
+	var folders []*folder
+	byPath := map[storage.Path]*folder{}
+	for _, r := range readable {
+		for _, dir := range ancestors(r.stored.Path) {
+			if byPath[dir] == nil {
+				byPath[dir] = &folder{path: dir}
+				folders = append(folders, byPath[dir])
+			}
+		}
+	}
+	err := forEach(ctx, folders, func(ctx context.Context, f *folder) error {
+		info, err := c.files.Stat(ctx, f.path)
+		if f.passable = info.Mode&0o001 != 0; errors.Is(err, fs.ErrPermission) {
+			return nil
+		}
+		return err
+	})
+	for _, r := range readable {
+		r.public = !slices.ContainsFunc(ancestors(r.stored.Path), func(dir storage.Path) bool { return !byPath[dir].passable })
+	}
+	return err
+}
+
+func ancestors(p storage.Path) (dirs []storage.Path) {
+	for ; p != p.Parent(); p = p.Parent() {
+		dirs = append(dirs, p.Parent())
+	}
+	return dirs
 }

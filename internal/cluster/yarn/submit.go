@@ -1,48 +1,105 @@
 package yarn
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
+	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
-func (j *job) Submit(ctx context.Context) (_ cluster.Driver, err error) {
-	c := j.client
+func (j *job) Submit(ctx context.Context) (cluster.Driver, error) {
 	// A client that waits for hours should not hold on to the NameNode.
-	defer c.files.Close()
-	// This is the last refusal, so it precedes every side effect.
-	stagingRoot := c.stagingBase().Join(".sparkStaging")
-	if err := c.files.CheckWrite(ctx, c.files.Qualify(stagingRoot)); err != nil {
+	defer j.files.Close()
+	found, err := j.preflight(ctx)
+	if needsJVM(err) {
 		return nil, err
 	}
-	var mostMemory int64
-	if j.id, mostMemory, err = c.manager.newApplication(ctx); err != nil {
-		return nil, err
+	// A SparkLauncher takes one connection, so it is called only when the JVM's turn is over.
+	launcher, dialErr := j.launcher.Dial(j.closed)
+	if err = cmp.Or(err, dialErr); err != nil {
+		return nil, markRetryable(err)
 	}
-	if release.YARNLogsNewID.In(c.Host.Version) {
-		c.Log.Info(sparkLogger, "Application ID is assigned: %s", j.id)
+	start := j.start
+	if j.runID != "" {
+		start = j.startOnce
 	}
-	j.staging = stagingRoot.Join(j.id.String())
-	j.announceCaller()
-	if err := j.checkMemory(mostMemory); err != nil {
-		return nil, err
-	}
-	d, err := c.newDriver(j.id)
+	d, err := underLauncher(ctx, launcher, func(ctx context.Context) (*driver, error) { return start(ctx, found) })
 	if err != nil {
-		return nil, err
+		return nil, markRetryable(withoutRefusal(err))
 	}
-	if !j.settings.Bool("spark.yarn.preserve.staging.files", false) {
-		d.staging = &j.staging
+	return d, nil
+}
+
+// markRetryable marks the error of a submission that found a server away.
+func markRetryable(err error) error {
+	if notServed(err) {
+		return cluster.Mark(err, cluster.ErrRetryable)
 	}
-	submission, err := j.prepare(ctx)
+	return err
+}
+
+func needsJVM(err error) bool {
+	_, ok := errors.AsType[*diag.NeedsJVM](err)
+	return ok
+}
+
+// withoutRefusal keeps an error from starting the jvm route after a side effect.
+func withoutRefusal(err error) error {
+	if needsJVM(err) {
+		return errors.New(err.Error())
+	}
+	return err
+}
+
+// A preflight is what the servers tell before anything is changed.
+type preflight struct {
+	// maxMemory is the most that a container may have, in MiB.
+	maxMemory   int64
+	credentials hadoop.Credentials
+	// claim is the latest one of the run id, if any.
+	claim *claim
+}
+
+// preflight makes all the requests that may end in a refusal. None depends on
+// another, and most open a connection and log in, so they run side by side.
+func (j *job) preflight(ctx context.Context) (found preflight, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		j.id, found.maxMemory, err = j.rm.newApplication(ctx)
+		return err
+	})
+	group.Go(func() error { return j.files.CheckWrite(ctx, j.files.Qualify(j.stagingRoot)) })
+	group.Go(func() error { return j.inspectRemoteFiles(ctx) })
+	group.Go(func() (err error) {
+		found.credentials, err = j.fetchTokens(ctx)
+		return err
+	})
+	if j.runID != "" {
+		group.Go(func() (err error) {
+			found.claim, err = j.latestClaim(ctx)
+			return err
+		})
+	}
+	err = group.Wait()
+	j.staging = j.stagingRoot.Join(j.id.String())
+	return found, err
+}
+
+// start stages the files, submits the application and waits until the scheduler has accepted it.
+func (j *job) start(ctx context.Context, found preflight) (*driver, error) {
+	d := j.newDriver(j.id, j.monitoring)
+	d.staging = j.monitoring.stagingToDelete(j.staging)
+	submission, err := j.prepareContainer(ctx, found)
 	if err == nil {
-		err = d.launch(ctx, submission)
+		// Under a run id the application may be another caller's, and a retry will find it.
+		err = d.launch(ctx, submission, j.runID == "")
 	}
 	if err != nil {
 		if !errors.Is(err, cluster.ErrOutcomeUnknown) {
@@ -53,8 +110,32 @@ func (j *job) Submit(ctx context.Context) (_ cluster.Driver, err error) {
 	return d, nil
 }
 
-// announceCaller names the application in the ResourceManager's audit log.
-func (j *job) announceCaller() {
+// prepareContainer stages the files, and returns the ApplicationSubmissionContext.
+func (j *job) prepareContainer(ctx context.Context, found preflight) (wire.Message, error) {
+	if keytab, ok := j.settings.Lookup(keyKeytab); ok {
+		j.Log.Info(sparkLogger, "Kerberos credentials: principal = %s, keytab = %s", j.settings.String(keyPrincipal, ""), keytab)
+	}
+	if release.YARNLogsNewID.In(j.Host.Version) {
+		j.Log.Info(sparkLogger, "Application ID is assigned: %s", j.id)
+	}
+	j.setCallerContext()
+	if err := j.checkMemory(found.maxMemory); err != nil {
+		return nil, err
+	}
+	j.Log.Info(sparkLogger, "Setting up container launch context for our AM")
+	j.Log.Info(sparkLogger, "Setting up the launch environment for our AM container")
+	j.Log.Info(sparkLogger, "Preparing resources for our AM container")
+	j.warnings.print(j.Log)
+	j.manifest.warnings.print(j.Log)
+	resources, err := j.stage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return j.submissionContext(resources, found.credentials), nil
+}
+
+// setCallerContext names the application in the ResourceManager's audit log.
+func (j *job) setCallerContext() {
 	if !j.hadoop.Bool("hadoop.caller.context.enabled", false) {
 		return
 	}
@@ -62,93 +143,5 @@ func (j *job) announceCaller() {
 	if upstream, ok := j.settings.Lookup("spark.log.callerContext"); ok {
 		caller += "_" + upstream
 	}
-	j.manager.setCaller(caller)
-}
-
-// launch submits the application and waits until the scheduler has accepted it.
-func (d *driver) launch(ctx context.Context, submission wire.Message) error {
-	d.client.Log.Info(sparkLogger, "Submitting application %s to ResourceManager", d.id)
-	err := d.client.manager.submit(ctx, submission)
-	if err != nil && !errors.Is(err, rpc.ErrReplyLost) {
-		return err
-	}
-	// From here on, the application may be running.
-	if err = d.awaitAdmission(ctx, submission); err != nil && ctx.Err() != nil {
-		if err = d.withdraw(ctx); err == nil {
-			return ctx.Err()
-		}
-	}
-	if err != nil {
-		return diag.Hint(fmt.Errorf("%w: %s may be running: %w", cluster.ErrOutcomeUnknown, d.id, err),
-			"look that id up with --master yarn --status before you submit the job again")
-	}
-	if d.report.aborted() {
-		return stockError("Failed to submit %s to YARN : %s", d.id, d.report.diagnostics)
-	}
-	d.client.Log.Info(hadoopLogger, "Submitted application %s", d.id)
-	return nil
-}
-
-// mostResends bounds how often a submission is sent again.
-const mostResends = 5
-
-// awaitAdmission fails only if it cannot tell what became of the application.
-func (d *driver) awaitAdmission(ctx context.Context, submission wire.Message) (err error) {
-	for pause, resends := polling(), 0; ; {
-		d.report, err = d.client.manager.report(ctx, d.id)
-		switch {
-		case notFound(err) && resends < mostResends:
-			resends++
-			if err = d.resend(ctx, submission); rejected(err) {
-				d.report = report{state: failed, diagnostics: err.Error()}
-				return nil
-			}
-		case err == nil && !d.report.admitting():
-			return nil
-		}
-		if err == nil {
-			err = pause.wait(ctx)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// rejected reports whether the active ResourceManager has said no.
-func rejected(err error) bool {
-	_, answered := errors.AsType[*rpc.RemoteError](err)
-	return answered && !unserved(err)
-}
-
-// resend repeats a submission that the ResourceManager does not know. It takes
-// an id only once, so a first request that is still on its way does no harm.
-// But one that has restarted without recovery may have run the job already.
-func (d *driver) resend(ctx context.Context, submission wire.Message) error {
-	c := d.client
-	if !c.hadoop.Bool("yarn.resourcemanager.recovery.enabled", false) {
-		fresh, _, err := c.manager.newApplication(ctx)
-		if err != nil {
-			return err
-		}
-		if fresh.started != d.id.started {
-			return errors.New("the ResourceManager has restarted and forgotten it")
-		}
-	}
-	c.Log.Info(hadoopLogger, "Re-submit application %s with the same ApplicationSubmissionContext", d.id)
-	if err := c.manager.submit(ctx, submission); !errors.Is(err, rpc.ErrReplyLost) {
-		return err
-	}
-	return nil
-}
-
-// withdraw kills an application whose submission was interrupted. If the
-// request for it arrives later still, it finds no staged files to start from.
-func (d *driver) withdraw(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpPatience)
-	defer cancel()
-	if err := d.Kill(ctx); !notFound(err) || d.staging == nil {
-		return err
-	}
-	return nil
+	j.rm.setCaller(caller)
 }
