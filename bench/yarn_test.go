@@ -1,11 +1,14 @@
 package bench
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
@@ -20,6 +23,14 @@ type yarnRig struct {
 	app         string
 }
 
+func newYARNRig(b *testing.B, cluster *lab.Hadoop) yarnRig {
+	home := lab.Spark(b, lab.Newest())
+	return yarnRig{
+		vars: cluster.Vars(b, home), app: yarnFile(b, "app.jar", 100<<10),
+		stock: home + "/bin/spark-submit", ours: filepath.Join(lab.Bin(b), "spark-submit"),
+	}
+}
+
 func (r yarnRig) command(program string, options ...string) func() *exec.Cmd {
 	return func() *exec.Cmd {
 		args := []string{"--master", "yarn", "--deploy-mode", "cluster", "--conf", "spark.yarn.submit.waitAppCompletion=false", "--class", "App"}
@@ -29,7 +40,7 @@ func (r yarnRig) command(program string, options ...string) func() *exec.Cmd {
 			vars = maps.Clone(vars)
 			vars["JAVA_HOME"] = "/nonexistent"
 		}
-		return lab.Command(vars, program, append(append(args, options...), r.app)...)
+		return lab.Command(vars, program, slices.Concat(args, options, []string{r.app})...)
 	}
 }
 
@@ -42,13 +53,11 @@ func yarnFile(b *testing.B, name string, size int64) string {
 	return path
 }
 
+// warmUpRuns lets the servers' own JVMs compile their code, for both clients.
+const warmUpRuns = 100
+
 func BenchmarkYARN(b *testing.B) {
-	home := lab.Spark(b, lab.Newest())
-	cluster := lab.StartHadoop(b, lab.HadoopOptions{NoNodeManager: true})
-	r := yarnRig{
-		vars: cluster.Vars(b, home), app: yarnFile(b, "app.jar", 100<<10),
-		stock: home + "/bin/spark-submit", ours: filepath.Join(lab.Bin(b), "spark-submit"),
-	}
+	r := newYARNRig(b, lab.StartHadoop(b, lab.HadoopOptions{NoNodeManager: true}))
 	cached := r.command(r.ours, "--conf", "spark.firesteel.yarn.libCache=true")
 	first, result := Once(b, cached())
 	archive := regexp.MustCompile(`hdfs://\S+/spark-libs-\w+\.zip`).FindString(result.Stderr)
@@ -56,16 +65,16 @@ func BenchmarkYARN(b *testing.B) {
 		b.Fatalf("nothing was cached:\n%s", result.Stderr)
 	}
 
-	// The servers' own JVM warms up over the first submissions, for both clients.
 	staged := []string{"--conf", "spark.yarn.archive=" + archive}
-	Repeat(b, 30, r.command(r.ours, staged...))
+	Repeat(b, warmUpRuns, r.command(r.ours, staged...))
 	Compare(Comparison{
 		Work:  "YARN submit, Spark's jars already on HDFS",
 		Stock: Repeat(b, 3, r.command(r.stock, staged...)), Ours: Repeat(b, 15, r.command(r.ours, staged...)),
-		WallTarget: 20, PeakTarget: 8,
+		WallTarget: 100, PeakTarget: 8,
 	})
+	r.noteRunID(b, staged)
+
 	stockUpload := Repeat(b, 1, r.command(r.stock))
-	Compare(Comparison{Work: "YARN submit, uploading Spark's jars", Stock: stockUpload, Ours: Repeat(b, 1, r.command(r.ours))})
 	Compare(Comparison{Work: "YARN submit, library cache: first use, on a cold cluster", Stock: stockUpload, Ours: first})
 	Compare(Comparison{Work: "YARN submit, library cache: later uses", Stock: stockUpload, Ours: Repeat(b, 15, cached)})
 
@@ -76,5 +85,41 @@ func BenchmarkYARN(b *testing.B) {
 	Note(Figure{
 		What: "YARN submit, peak memory with a file of 64 MB and of 512 MB", Value: Megabytes(peaks[0]) + ", " + Megabytes(peaks[1]),
 		Target: "within 25%", Met: peaks[1] <= peaks[0]*5/4,
+	})
+}
+
+// noteRunID takes turns, since the servers still grow faster with use.
+func (r yarnRig) noteRunID(b *testing.B, staged []string) {
+	var with, without []Sample
+	for i := range 15 {
+		with = append(with, Repeat(b, 1, r.command(r.ours, append(staged, fmt.Sprint("--run-id=", i))...)))
+		without = append(without, Repeat(b, 1, r.command(r.ours, staged...)))
+	}
+	slow, plain := Median(with).Wall, Median(without).Wall
+	Note(Figure{
+		What: "YARN submit, with --run-id and without", Value: Duration(slow) + ", " + Duration(plain),
+		Target: "at most 1.5 times", Met: slow <= plain*3/2,
+	})
+}
+
+func BenchmarkYARNKerberos(b *testing.B) {
+	kdc := lab.StartKDC(b)
+	metastore := lab.StartHive(b, kdc, lab.Spark(b, lab.Newest()), "privacy")
+	cluster := lab.StartHadoop(b, lab.HadoopOptions{NoNodeManager: true, KDC: kdc, Protection: "privacy"})
+	r := newYARNRig(b, cluster)
+	r.vars["KRB5CCNAME"] = kdc.Login(b, "alice")
+	lab.WriteFile(b, r.vars["SPARK_CONF_DIR"]+"/hive-site.xml", lab.ReadFile(b, metastore.Ready(b).ConfDir+"/hive-site.xml"))
+	cluster.Shell(b, "-put", yarnFile(b, "libs.zip", 1<<10), "/tmp/libs.zip")
+
+	staged := []string{"--conf", "spark.yarn.archive=" + cluster.FS + "/tmp/libs.zip"}
+	for _, program := range []string{r.ours, r.stock} {
+		if _, result := Once(b, r.command(program, staged...)()); strings.Contains(result.Stderr, "Failed to get token") {
+			b.Fatalf("a token is missing:\n%s", result.Stderr)
+		}
+	}
+	Repeat(b, warmUpRuns, r.command(r.ours, staged...))
+	Compare(Comparison{
+		Work:  "YARN submit, Kerberos with privacy and a Hive token",
+		Stock: Repeat(b, 3, r.command(r.stock, staged...)), Ours: Repeat(b, 15, r.command(r.ours, staged...)), WallTarget: 50,
 	})
 }

@@ -24,7 +24,7 @@ func (c *cluster) testLibraryCache(t *testing.T) {
 	// No upload ends before every client has found the cache empty and begun its own.
 	const clients = 3
 	uploading, all := make(chan bool, clients), make(chan bool)
-	together := c.stagingThrough(t, func(method string, request []byte) fate {
+	together := c.stagingThrough(t, func(method string, request []byte) relayAction {
 		if method == "create" && strings.Contains(string(request), "__spark_libs__") {
 			uploading <- true
 			<-all
@@ -65,6 +65,11 @@ func (c *cluster) testLibraryCache(t *testing.T) {
 	vars["FIRESTEEL_CACHE_DIR"] = extra
 	lab.Expect(t, submit().Wait(), 0, reused)
 	delete(vars, "FIRESTEEL_CACHE_DIR")
+
+	// The jvm route is given the same archive.
+	fallback := c.start(t, withFakeJava(t, vars), "--deploy-mode=cluster", "--conf=spark.firesteel.yarn.libCache=true",
+		"--files=webhdfs://127.0.0.1:1/data.txt", "--class=App", "app.jar").Wait()
+	lab.Expect(t, fallback, 0, "org.apache.spark.deploy.SparkSubmit", "spark.yarn.archive="+entries[0].Path.String())
 
 	before, err := os.Stat(extra)
 	must(t, err)

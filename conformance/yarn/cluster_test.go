@@ -23,7 +23,7 @@ import (
 
 // TestCluster holds the tests that share one cluster.
 func TestCluster(t *testing.T) {
-	c := startCluster(t, lab.HadoopOptions{Zones: true})
+	c := startCluster(t, lab.HadoopOptions{Zones: true, LogAggregation: true, Site: map[string]string{keepLogs: "3600"}})
 	t.Run("faults", c.testFaults)
 	t.Run("waiting", c.testWaiting)
 	t.Run("zones", c.testZones)
@@ -32,7 +32,14 @@ func TestCluster(t *testing.T) {
 		t.Run("equals stock/"+version, func(t *testing.T) { c.testEqualsStock(t, version) })
 	}
 	t.Run("jobs", c.testJobs)
+	t.Run("SparkLauncher", c.testSparkLauncher)
 }
+
+// keepLogs leaves the logs on the NodeManager's disk, where tests read them,
+// after it has aggregated them and stopped serving them.
+const keepLogs = "yarn.nodemanager.delete.debug-delay-sec"
+
+const clientProtocol = "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"
 
 type cluster struct {
 	*lab.Hadoop
@@ -46,17 +53,17 @@ type cluster struct {
 func startCluster(t *testing.T, options lab.HadoopOptions) *cluster {
 	t.Helper()
 	c := &cluster{Hadoop: lab.StartHadoop(t, options), dir: writeFiles(t)}
-	if options.Kerberos {
+	if c.KDC != nil {
 		return c
 	}
 	home := lab.Spark(t, lab.Newest())
 	host := &env.Host{Vars: c.Vars(t, home), Dir: c.dir, Home: home, Version: lab.Newest()}
-	conf, err := hadoop.Load(host, lab.Properties(host), nil)
+	conf, err := hadoop.Load(host, lab.Properties(host), map[string]string{"spark.hadoop.fs.viewfs.mounttable.all.linkFallback": c.FS})
 	must(t, err)
-	user, err := hadoop.NewUser(host, conf, "", "")
+	user, err := hadoop.LogIn(host, conf, hadoop.Identity{})
 	must(t, err)
 	c.files = storage.New(host, conf, user)
-	c.manager = rpc.New(conf, user, rpc.Server{Address: c.ResourceManager, Protocol: "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"})
+	c.manager = rpc.New(conf, user, rpc.Server{Address: c.ResourceManager, Protocol: clientProtocol})
 	t.Cleanup(func() { must(t, errors.Join(c.files.Close(), c.manager.Close())) })
 	return c
 }

@@ -26,9 +26,9 @@ import (
 // for two equal submissions. They leave out only ids, times, and the order of
 // sets. Sizes and times that name a file are checked against that file.
 
-var unsteady = regexp.MustCompile(`(application_)\d+_\d+|(__spark_libs__)\d+|(-)[0-9a-f]{8}-[0-9a-f-]{27}|(submitTime=|start time: )\d+`)
+var volatile = regexp.MustCompile(`(application_)\d+_\d+|(__spark_libs__)\d+|(-)[0-9a-f]{8}-[0-9a-f-]{27}|(submitTime=|start time: )\d+`)
 
-func steady(text string) string { return unsteady.ReplaceAllString(text, "$1$2$3$4") }
+func normalize(text string) string { return volatile.ReplaceAllString(text, "$1$2$3$4") }
 
 func idOf(context []byte) string {
 	id := wire.Parse(context).Message(1)
@@ -46,7 +46,7 @@ func (c *cluster) describeSubmission(t *testing.T, context []byte) []string {
 		url := resource.Message(1)
 		place := storage.Path{Scheme: url.Text(1), Path: url.Text(4)}
 		if url.Has(2) {
-			place.Authority = fmt.Sprintf("%s:%d", url.Text(2), url.Int(3))
+			place.Authority = strings.TrimSuffix(fmt.Sprintf("%s:%d", url.Text(2), url.Int(3)), ":-1")
 		}
 		c.checkStamp(t, place, fmt.Sprint(resource.Int(2)), fmt.Sprint(resource.Int(3)))
 	}
@@ -58,7 +58,7 @@ func (c *cluster) describeSubmission(t *testing.T, context []byte) []string {
 		}
 	}
 	for i := range lines {
-		lines[i] = steady(lines[i])
+		lines[i] = normalize(lines[i])
 	}
 	slices.Sort(lines)
 	return lines
@@ -208,7 +208,7 @@ func describeLog(log string) (lines []string) {
 	log = strings.ReplaceAll(log, "spark.yarn.archive} is", "spark.yarn.archive is") // A slip in Spark 4.0.
 	for _, match := range logLine.FindAllStringSubmatch(log, -1) {
 		if line := match[1] + match[2]; !unshared.MatchString(line) {
-			lines = append(lines, "log "+incidental.ReplaceAllString(steady(line), "$1$2$3"))
+			lines = append(lines, "log "+incidental.ReplaceAllString(normalize(line), "$1$2$3"))
 		}
 	}
 	slices.Sort(lines)

@@ -24,12 +24,12 @@ func (c *cluster) testFaults(t *testing.T) {
 }
 
 // through is the option that reaches the ResourceManager through a relay.
-func (c *cluster) through(t *testing.T, decide func(string, []byte) fate) string {
+func (c *cluster) through(t *testing.T, decide func(string, []byte) relayAction) string {
 	return "--conf=spark.hadoop.yarn.resourcemanager.address=" + relay(t, c.ResourceManager, decide)
 }
 
 // stagingThrough does the same for the NameNode.
-func (c *cluster) stagingThrough(t *testing.T, decide func(string, []byte) fate) string {
+func (c *cluster) stagingThrough(t *testing.T, decide func(string, []byte) relayAction) string {
 	return "--conf=spark.hadoop.fs.defaultFS=hdfs://" + relay(t, c.NameNode, decide)
 }
 
@@ -45,7 +45,7 @@ func (c *cluster) pair(t *testing.T, first, second string) string {
 // dyingAtSubmit is the address of a ResourceManager that takes one submission and is not heard of again.
 func (c *cluster) dyingAtSubmit(t *testing.T) string {
 	var down atomic.Bool
-	return relay(t, c.ResourceManager, func(method string, _ []byte) fate {
+	return relay(t, c.ResourceManager, func(method string, _ []byte) relayAction {
 		switch {
 		case down.Load():
 			return loseRequest
@@ -76,7 +76,7 @@ func (c *cluster) testLostManagers(t *testing.T) {
 	})
 	c.asUser(t, "manager-lost-while-waiting", func(t *testing.T, vars env.Vars, user string) {
 		var down atomic.Bool
-		client := c.start(t, vars, parked(impatient, c.through(t, func(string, []byte) fate {
+		client := c.start(t, vars, parked(impatient, c.through(t, func(string, []byte) relayAction {
 			if down.Load() {
 				return loseRequest
 			}
@@ -91,14 +91,14 @@ func (c *cluster) testLostManagers(t *testing.T) {
 
 func (c *cluster) testLostMessages(t *testing.T) {
 	for user, test := range map[string]struct {
-		fate fate
-		sent int32
+		action relayAction
+		sent   int32
 	}{"lost-reply": {loseReply, 1}, "lost-request": {loseRequest, 2}} {
 		c.asUser(t, user, func(t *testing.T, vars env.Vars, user string) {
 			var sent atomic.Int32
-			result := c.start(t, vars, parked(noWait, c.through(t, func(method string, _ []byte) fate {
+			result := c.start(t, vars, parked(noWait, c.through(t, func(method string, _ []byte) relayAction {
 				if method == "submitApplication" && sent.Add(1) == 1 {
-					return test.fate
+					return test.action
 				}
 				return deliver
 			}))...).Wait()
@@ -112,7 +112,7 @@ func (c *cluster) testLostMessages(t *testing.T) {
 	}
 	c.asUser(t, "lost-rejection", func(t *testing.T, vars env.Vars, user string) {
 		var lost atomic.Bool
-		result := c.start(t, vars, parked("--driver-cores=1000", c.through(t, func(method string, _ []byte) fate {
+		result := c.start(t, vars, parked("--driver-cores=1000", c.through(t, func(method string, _ []byte) relayAction {
 			if method == "submitApplication" && !lost.Swap(true) {
 				return loseReply
 			}
@@ -122,8 +122,8 @@ func (c *cluster) testLostMessages(t *testing.T) {
 		c.expectStagingFolders(t, user, 0)
 	})
 	c.asUser(t, "outcome-unknown", func(t *testing.T, vars env.Vars, user string) {
-		result := c.start(t, vars, parked(impatient, c.through(t, func(method string, _ []byte) fate {
-			return map[string]fate{"submitApplication": loseReply, "getApplicationReport": loseRequest}[method]
+		result := c.start(t, vars, parked(impatient, c.through(t, func(method string, _ []byte) relayAction {
+			return map[string]relayAction{"submitApplication": loseReply, "getApplicationReport": loseRequest}[method]
 		}))...).Wait()
 		apps := c.applications(t, user)
 		if len(apps) != 1 {
@@ -141,7 +141,7 @@ func (c *cluster) testRestart(t *testing.T, vars env.Vars, user string) {
 	var resent atomic.Int32
 	vars["HADOOP_CONF_DIR"] = c.pair(t,
 		c.dyingAtSubmit(t),
-		relay(t, restarted.ResourceManager, func(method string, _ []byte) fate {
+		relay(t, restarted.ResourceManager, func(method string, _ []byte) relayAction {
 			if method == "submitApplication" {
 				resent.Add(1)
 			}
@@ -158,7 +158,7 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 	loop := filepath.Join(t.TempDir(), "loop")
 	must(t, os.Mkdir(loop, 0o755))
 	must(t, os.Symlink(".", loop+"/again"))
-	brokenUpload := c.stagingThrough(t, func(method string, request []byte) fate {
+	brokenUpload := c.stagingThrough(t, func(method string, request []byte) relayAction {
 		if method == "addBlock" && strings.HasSuffix(wire.Parse(request).Text(1), "/data.txt") {
 			return loseRequest
 		}
@@ -205,7 +205,7 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 
 func (c *cluster) testSignals(t *testing.T) {
 	for user, test := range map[string]struct {
-		through func(*testing.T, func(string, []byte) fate) string
+		through func(*testing.T, func(string, []byte) relayAction) string
 		// The signal comes while the first call of method is on its way.
 		method string
 		states []string
@@ -216,7 +216,7 @@ func (c *cluster) testSignals(t *testing.T) {
 	} {
 		c.asUser(t, user, func(t *testing.T, vars env.Vars, user string) {
 			var held atomic.Bool
-			client := c.start(t, vars, parked(test.through(t, func(method string, _ []byte) fate {
+			client := c.start(t, vars, parked(test.through(t, func(method string, _ []byte) relayAction {
 				if method == test.method && !held.Swap(true) {
 					return swallow
 				}

@@ -1,11 +1,16 @@
 package yarn
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/lab"
@@ -24,9 +29,11 @@ func small(options ...string) []string {
 // installed is the option for nodes that have Spark's jars already.
 func installed(home string) string { return "--conf=spark.yarn.jars=local:" + home + "/jars/*" }
 
-func javaJob(t *testing.T) []string {
-	return []string{"--jars=lib.jar", "--class=Job", lab.Jar(t, lab.Spark(t, lab.Releases()[0])+"/jars/*", "testdata/Job.java")}
+func jobJar(t *testing.T) string {
+	return lab.Jar(t, lab.Spark(t, lab.Releases()[0])+"/jars/*", "testdata/Job.java")
 }
+
+func javaJob(t *testing.T) []string { return []string{"--jars=lib.jar", "--class=Job", jobJar(t)} }
 
 const javaResult = "executor 1 read file archive jar"
 
@@ -37,14 +44,40 @@ func withPython(t *testing.T, vars env.Vars) env.Vars {
 	return vars
 }
 
-// driverOutput reads the driver's stdout from the NodeManager's disk.
+// driverOutput reads the first driver's stdout from the NodeManager's disk.
 func (c *cluster) driverOutput(t *testing.T, client lab.Result) string {
 	t.Helper()
-	files, err := filepath.Glob(filepath.Join(c.LogDir, idPattern.FindString(client.Stderr), "*_000001", "stdout"))
-	if err != nil || len(files) != 1 {
-		t.Fatalf("no log of the driver: %v, %v", files, err)
+	return c.driverLogs(t, client)[1]
+}
+
+// driverLogs returns stderr and stdout of each attempt.
+func (c *cluster) driverLogs(t *testing.T, client lab.Result) (logs []string) {
+	t.Helper()
+	folders, err := filepath.Glob(filepath.Join(c.LogDir, idPattern.FindString(client.Stderr), "*_000001"))
+	if err != nil || len(folders) == 0 {
+		t.Fatalf("no log of the driver: %v\n%s", err, client.Stderr)
 	}
-	return lab.ReadFile(t, files[0])
+	for _, folder := range folders {
+		logs = append(logs, lab.ReadFile(t, folder+"/stderr"), lab.ReadFile(t, folder+"/stdout"))
+	}
+	return logs
+}
+
+// expectWholeLogs checks that a client under --logs has printed each line of each attempt once.
+func (c *cluster) expectWholeLogs(t *testing.T, client lab.Result) {
+	t.Helper()
+	want := slices.Sorted(strings.Lines(strings.Join(c.driverLogs(t, client), "")))
+	if diff := cmp.Diff(want, slices.Sorted(strings.Lines(client.Stdout))); diff != "" {
+		t.Errorf("-on the node +printed:\n%s\n%s", diff, client.Stderr)
+	}
+}
+
+// awaitAggregation returns when the NodeManager has uploaded the logs of a job, and no longer serves them.
+func (c *cluster) awaitAggregation(t *testing.T, id string) {
+	t.Helper()
+	lab.Eventually(t, "the aggregated logs", func() bool {
+		return regexp.MustCompile(id + `/localhost_\d+\n`).MatchString(c.Shell(t, "-ls", "-R", "/app-logs"))
+	})
 }
 
 // awkward are arguments on which a shell, or the NodeManager, would act.
@@ -62,6 +95,7 @@ func (c *cluster) testJobs(t *testing.T) {
 		t.Run("Python/"+version, func(t *testing.T) { c.testPython(t, version, staging) })
 	}
 	c.asUser(t, "failing-driver", c.testFailingDriver)
+	c.asUser(t, "two-attempts", c.testTwoAttempts)
 	t.Run("client mode", func(t *testing.T) {
 		home := lab.Spark(t, lab.Newest())
 		vars := c.Vars(t, home)
@@ -111,4 +145,41 @@ func (c *cluster) testFailingDriver(t *testing.T, vars env.Vars, user string) {
 		"The end of the driver's stdout:\n  | no input for today\n", "The end of the driver's stderr:")
 	c.expectStagingFolders(t, user, 0)
 	lab.Expect(t, c.start(t, vars, "--status", id, "--wait").Wait(), 3)
+}
+
+// testTwoAttempts looks so seldom that the NodeManager may have let go of the logs by then.
+func (c *cluster) testTwoAttempts(t *testing.T, vars env.Vars, _ string) {
+	script := lab.WriteFile(t, filepath.Join(t.TempDir(), "fail.py"), "import os\nraise ValueError(os.environ['CONTAINER_ID'])\n")
+	result := c.start(t, withPython(t, vars), small(installed(vars["SPARK_HOME"]),
+		"--conf=spark.yarn.maxAppAttempts=2", "--conf=spark.yarn.report.interval=5s", "--logs", script)...).Wait()
+	if attempts := strings.Count(result.Stdout, "\nValueError: container_"); attempts != 2 {
+		t.Errorf("%d stack traces, want 2", attempts)
+	}
+	c.expectWholeLogs(t, result)
+	id := idPattern.FindString(result.Stderr)
+	c.awaitAggregation(t, id)
+	c.expectWholeLogs(t, c.start(t, vars, "--status", id, "--logs").Wait())
+}
+
+// testNoProfile has stock's client submit from a vendor's build, and follows the job natively.
+func (c *cluster) testNoProfile(t *testing.T, _ env.Vars, user string) {
+	apache, vendor := lab.Spark(t, lab.Newest()), lab.CopySpark(t, lab.Newest())
+	jars, err := filepath.Glob(apache + "/jars/*.jar")
+	must(t, errors.Join(err, os.Remove(vendor+"/jars"), os.Mkdir(vendor+"/jars", 0o755)))
+	for _, jar := range jars {
+		must(t, os.Symlink(jar, vendor+"/jars/"+strings.Replace(filepath.Base(jar), lab.Newest()+".jar", lab.Newest()+"-vendor-1.jar", 1)))
+	}
+	vars := withPython(t, c.Vars(t, vendor))
+	vars["HADOOP_USER_NAME"], vars["SPARK_SUBMIT_OPTS"] = user, strings.Join(lab.QuickJVM, " ")
+	script := lab.WriteFile(t, filepath.Join(t.TempDir(), "fail.py"), "print('from the', 'driver')\nraise SystemExit(3)\n")
+	result := c.start(t, vars, small(installed(apache), "--conf=spark.yarn.tags=mine", "--wait", "--logs", script)...).Wait()
+	lab.Expect(t, result, 3, "no profile", "from the driver\n")
+	c.expectWholeLogs(t, result)
+	c.expectStagingFolders(t, user, 0)
+
+	c.awaitAggregation(t, idPattern.FindString(result.Stderr))
+	tail := c.start(t, c.client(t, apache, user), "--status", idPattern.FindString(result.Stderr), "--tail=1").Wait()
+	if lines := strings.SplitAfter(tail.Stdout, "\n"); len(lines) != 3 || lines[1] != "from the driver\n" {
+		t.Errorf("--tail printed %q:\n%s", tail.Stdout, tail.Stderr)
+	}
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
-// A fate is what a relay does with a call.
-type fate int
+// A relayAction is what a relay does with a call.
+type relayAction int
 
 const (
-	deliver fate = iota
+	deliver relayAction = iota
 	// loseRequest and loseReply break the connection, before or after the server has the call.
 	loseRequest
 	loseReply
@@ -26,12 +26,12 @@ const (
 )
 
 // relay stands before a Hadoop server that uses simple authentication, and returns its own address.
-func relay(t *testing.T, server string, decide func(method string, request []byte) fate) string {
+func relay(t *testing.T, server string, decide func(method string, request []byte) relayAction) string {
 	t.Helper()
 	return lab.Serve(t, func(client net.Conn) { relayCalls(client, server, decide) })
 }
 
-func relayCalls(client net.Conn, address string, decide func(string, []byte) fate) {
+func relayCalls(client net.Conn, address string, decide func(string, []byte) relayAction) {
 	defer client.Close()
 	server, err := net.Dial("tcp", address)
 	if err != nil {

@@ -95,6 +95,12 @@ var stockCases = []stockCase{
 	{name: "Hadoop settings", line: "spark.hadoop.my.key=<a&b>${user.name} spark.hive.exec.x=1 spark.buffer.size=8192 spark.yarn.am.tokenConfRegex=my\\..*|fs.defaultFS" + javaApp},
 	{name: "staging elsewhere", line: "spark.yarn.stagingDir=/tmp/stage spark.yarn.submit.file.replication=2 --files data.txt" + javaApp},
 	{name: "staging on a disk", line: "spark.yarn.stagingDir=file://${env:STAGE} --files data.txt,HDFS/tmp/shared/open.txt" + javaApp},
+	{name: "proxy user", line: "--proxy-user bob --files data.txt" + javaApp},
+	{
+		name: "viewfs",
+		line: "spark.hadoop.fs.defaultFS=viewfs://all spark.hadoop.fs.viewfs.mounttable.all.link./user=HDFS/user " +
+			"spark.hadoop.fs.viewfs.mounttable.all.link./data=HDFS/tmp/shared --files data.txt,viewfs:///data/open.txt,HDFS/tmp/shared/secret.txt" + javaApp,
+	},
 	{name: "keytab", line: "--principal alice@EXAMPLE.ORG --keytab data.txt" + javaApp},
 	{name: "properties file", line: "--properties-file job.properties spark.jars.ivySettings=ivy.xml --verbose" + javaApp},
 

@@ -26,14 +26,14 @@ import (
 func (c *cluster) testEqualsStock(t *testing.T, version string) {
 	c.shareFiles(t)
 	var submissions sync.Map
-	manager := relay(t, c.ResourceManager, func(method string, request []byte) fate {
+	manager := relay(t, c.ResourceManager, func(method string, request []byte) relayAction {
 		if method == "submitApplication" {
 			context := wire.Parse(request).Bytes(1)
 			submissions.Store(idOf(context), context)
 		}
 		return deliver
 	})
-	vars := c.client(t, slimHome(t, version), "")
+	vars := c.client(t, slimHome(t, version), "hadoop")
 	vars["HADOOP_CONF_DIR"] = c.Conf(t, map[string]string{"yarn.resourcemanager.address": manager})
 	vars["YARN_CONF_DIR"], vars["STAGE"] = t.TempDir(), t.TempDir()
 	for path, content := range map[string]string{
@@ -47,7 +47,7 @@ func (c *cluster) testEqualsStock(t *testing.T, version string) {
 		lab.WriteFile(t, path, content)
 	}
 
-	stockLogs := c.runStock(t, version, vars)
+	stockLogs := c.runStock(t, version, vars, stockCases)
 	for i, test := range stockCases {
 		t.Run(test.name, func(t *testing.T) {
 			vars := maps.Clone(vars)
@@ -58,9 +58,9 @@ func (c *cluster) testEqualsStock(t *testing.T, version string) {
 				t.Fatalf("stock logged:\n%s", stockLogs[i])
 			}
 			if threw {
-				ours.Stderr = steady(ours.Stderr)
+				ours.Stderr = normalize(ours.Stderr)
 				thrown = regexp.MustCompile(`^(requirement failed|Error): `).ReplaceAllString(thrown, "")
-				lab.Expect(t, ours, 1, strings.TrimSpace(steady(thrown)))
+				lab.Expect(t, ours, 1, strings.TrimSpace(normalize(thrown)))
 				return
 			}
 			lab.Expect(t, ours, 0)
@@ -99,16 +99,16 @@ func (c *cluster) shareFiles(t *testing.T) {
 }
 
 // runStock submits all cases from one JVM, and returns what it logged for each.
-func (c *cluster) runStock(t *testing.T, version string, vars env.Vars) []string {
+func (c *cluster) runStock(t *testing.T, version string, vars env.Vars, cases []stockCase) []string {
 	jars := lab.Spark(t, version) + "/jars/*"
 	oracle := lab.Jar(t, lab.Spark(t, lab.Releases()[0])+"/jars/*", "testdata/Oracle.java")
 	classPath := []string{vars["SPARK_CONF_DIR"], jars, vars["HADOOP_CONF_DIR"], vars["YARN_CONF_DIR"], oracle}
-	args := slices.Concat(lab.QuickJVM, []string{
+	args := slices.Concat(lab.QuickJVM, strings.Fields(vars["SPARK_SUBMIT_OPTS"]), []string{
 		"-Xmx512m", "--add-opens=java.base/java.util=ALL-UNNAMED", "-Djava.io.tmpdir=" + t.TempDir(), "-Duser.home=" + t.TempDir(),
 		"-cp", strings.Join(classPath, ":"), "Oracle",
 	})
 	dir := t.TempDir()
-	for i, test := range stockCases {
+	for i, test := range cases {
 		words := slices.Concat(test.vars.List(), []string{"--", "--master", "yarn"}, test.words(c.FS, c.dir))
 		args = append(args, lab.WriteFile(t, filepath.Join(dir, strconv.Itoa(i)), strings.Join(words, "\x00")))
 	}
@@ -119,7 +119,7 @@ func (c *cluster) runStock(t *testing.T, version string, vars env.Vars) []string
 	cmd.Dir = c.dir
 	result := lab.Run(t, cmd)
 	logs := strings.Split(result.Stderr, "oracle: next\n")
-	if len(logs) != len(stockCases)+1 {
+	if len(logs) != len(cases)+1 {
 		t.Fatalf("stock stopped early:\n%s", result.Stderr)
 	}
 	return logs

@@ -39,6 +39,13 @@ func (c *cluster) testWaiting(t *testing.T) {
 		}
 		c.expectStagingFolders(t, user, 0)
 	})
+	c.asUser(t, "timeout-outlives-the-client", func(t *testing.T, vars env.Vars, user string) {
+		client := c.start(t, vars, parked("--timeout", "10s")...)
+		client.Await("(state: ACCEPTED)")
+		client.Kill()
+		lab.Eventually(t, "YARN's own kill", func() bool { return c.applications(t, user)[0].State == "KILLED" })
+		lab.Expect(t, c.start(t, vars, "--status", idPattern.FindString(client.Output())).Wait(), 0, "exceeded the lifetime period")
+	})
 	c.asUser(t, "kill-on-signal", func(t *testing.T, vars env.Vars, user string) {
 		// A queue lets its first application past the limit that is to hold ours back.
 		lab.Expect(t, c.start(t, c.client(t, vars["SPARK_HOME"], "first"), parked(noWait)...).Wait(), 0)
