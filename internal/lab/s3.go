@@ -47,10 +47,10 @@ func StartS3(t testing.TB) *S3 {
 	t.Cleanup(func() { removeSockets(args) })
 	Start(t, Command(Vars(t, ""), weed, args...)).Await("Start Seaweed S3 API Server")
 	Eventually(t, "the S3 server", func() bool {
-		status, _ := s3Request(http.MethodGet, s.Endpoint)
+		status, _ := askServer(http.MethodGet, s.Endpoint)
 		return status != 0
 	})
-	if status, body := s3Request(http.MethodPost, s.filerURL("")); status != http.StatusCreated {
+	if status, body := askServer(http.MethodPost, s.filerURL("")); status != http.StatusCreated {
 		t.Fatalf("making the bucket: %d %s", status, body)
 	}
 	return s
@@ -89,7 +89,7 @@ func (s *S3) Objects(t testing.TB) map[string]string {
 				Mode     fs.FileMode
 			}
 		}
-		if _, body := s3Request(http.MethodGet, s.filerURL(folders[0])+"?limit=100000"); body != "" {
+		if _, body := askServer(http.MethodGet, s.filerURL(folders[0])+"?limit=100000"); body != "" {
 			if err := json.Unmarshal([]byte(body), &listing); err != nil {
 				t.Fatalf("listing %q: %v", folders[0], err)
 			}
@@ -99,7 +99,7 @@ func (s *S3) Objects(t testing.TB) map[string]string {
 			if entry.Mode.IsDir() {
 				folders = append(folders, key+"/")
 			} else {
-				_, objects[key] = s3Request(http.MethodGet, s.filerURL(key))
+				_, objects[key] = askServer(http.MethodGet, s.filerURL(key))
 			}
 		}
 	}
@@ -110,8 +110,8 @@ func (s *S3) filerURL(key string) string {
 	return (&url.URL{Scheme: "http", Host: s.filer, Path: "/buckets/" + s.Bucket + "/" + key}).String()
 }
 
-// s3Request returns the status 0 if there is no reply.
-func s3Request(method, address string) (status int, body string) {
+// askServer returns the status 0 if there is no reply.
+func askServer(method, address string) (status int, body string) {
 	request, err := http.NewRequest(method, address, nil)
 	if err != nil {
 		return 0, err.Error()

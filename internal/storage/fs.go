@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/env"
@@ -51,6 +52,9 @@ type FS struct {
 	conf *hadoop.Conf
 	user *hadoop.User
 
+	// changed is set before the first write, after which nothing is handed over.
+	changed atomic.Bool
+
 	mu     sync.Mutex
 	stores map[Path]store
 }
@@ -62,7 +66,10 @@ func New(host *env.Host, conf *hadoop.Conf, user *hadoop.User) *FS {
 
 // Check returns a *diag.NeedsJVM if only a JVM can reach p. It only reads local files.
 func (f *FS) Check(p Path) error {
-	_, _, err := f.find(p)
+	p, err := f.Resolve(p)
+	if err == nil {
+		_, _, err = f.find(p)
+	}
 	return err
 }
 
@@ -101,6 +108,12 @@ func (f *FS) do(operation string, p Path, do func(store, Path) error) error {
 	return err
 }
 
+// change is do for an operation with a side effect.
+func (f *FS) change(operation string, p Path, do func(store, Path) error) error {
+	f.changed.Store(true)
+	return f.do(operation, p, do)
+}
+
 // Stat follows symbolic links.
 func (f *FS) Stat(ctx context.Context, p Path) (Info, error) {
 	return on(f, "stat", p, func(s store, p Path) (Info, error) { return s.stat(ctx, p) })
@@ -117,12 +130,12 @@ func byPath(a, b Info) int { return strings.Compare(a.Path.Path, b.Path.Path) }
 
 // MkdirAll makes a folder and its parents, with mode less Hadoop's umask.
 func (f *FS) MkdirAll(ctx context.Context, dir Path, mode fs.FileMode) error {
-	return f.do("mkdir", dir, func(s store, dir Path) error { return s.mkdirAll(ctx, dir, f.masked(mode)) })
+	return f.change("mkdir", dir, func(s store, dir Path) error { return s.mkdirAll(ctx, dir, f.masked(mode)) })
 }
 
 // Chmod sets permissions.
 func (f *FS) Chmod(ctx context.Context, p Path, mode fs.FileMode) error {
-	return f.do("chmod", p, func(s store, p Path) error { return s.chmod(ctx, p, mode) })
+	return f.change("chmod", p, func(s store, p Path) error { return s.chmod(ctx, p, mode) })
 }
 
 // Create makes or replaces a file, and its parents, with what write writes. It
@@ -131,7 +144,7 @@ func (f *FS) Create(ctx context.Context, p Path, options CreateOptions, write fu
 	if options.Mode == 0 {
 		options.Mode = f.masked(0o666)
 	}
-	return f.do("write", p, func(s store, p Path) error {
+	return f.change("write", p, func(s store, p Path) error {
 		err := s.create(ctx, p, options, write)
 		if errors.Is(err, errNoParent) {
 			if err = s.mkdirAll(ctx, p.Parent(), f.masked(0o777)); err == nil {
@@ -149,24 +162,10 @@ func (f *FS) Open(ctx context.Context, p Path) (io.ReadCloser, error) {
 
 // OpenRange reads length bytes from offset on. They must all be in the file.
 func (f *FS) OpenRange(ctx context.Context, p Path, offset, length int64) (io.ReadCloser, error) {
-	return on(f, "open", p, func(s store, p Path) (io.ReadCloser, error) {
-		if ranges, ok := s.(rangeStore); ok {
-			return ranges.openRange(ctx, p, offset, length)
-		}
-		file, err := s.open(ctx, p)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := io.CopyN(io.Discard, file, offset); err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
-		return readCloser{io.LimitReader(file, length), file}, nil
-	})
-}
-
-type readCloser struct {
-	io.Reader
-	io.Closer
+	if length == 0 {
+		return io.NopCloser(strings.NewReader("")), nil
+	}
+	return on(f, "open", p, func(s store, p Path) (io.ReadCloser, error) { return s.openRange(ctx, p, offset, length) })
 }
 
 // ReadFile returns a file's content, or an error if it has more than limit bytes.
@@ -187,7 +186,7 @@ func (f *FS) ReadFile(ctx context.Context, p Path, limit int64) ([]byte, error) 
 
 // Rename moves a file in one step. It fails with fs.ErrExist rather than replace one.
 func (f *FS) Rename(ctx context.Context, from, to Path) error {
-	return f.do("rename", from, func(s store, from Path) error {
+	return f.change("rename", from, func(s store, from Path) error {
 		if to = f.Qualify(to); to.root() != from.root() {
 			return errors.New(to.String() + " is on another file system")
 		}
@@ -197,9 +196,10 @@ func (f *FS) Rename(ctx context.Context, from, to Path) error {
 
 // RemoveAll removes a file or a tree, and reports whether it was there.
 func (f *FS) RemoveAll(ctx context.Context, p Path) (bool, error) {
+	f.changed.Store(true)
 	return on(f, "remove", p, func(s store, p Path) (bool, error) {
 		if p == p.Parent() {
-			return false, errors.New("it is the root")
+			return false, errRoot
 		}
 		return s.removeAll(ctx, p)
 	})

@@ -4,6 +4,10 @@ import (
 	"slices"
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/storage/bucket"
+	"github.com/firesteel-spark/firesteel/internal/storage/bucket/azure"
+	"github.com/firesteel-spark/firesteel/internal/storage/bucket/gcs"
+	"github.com/firesteel-spark/firesteel/internal/storage/bucket/s3"
 )
 
 // A kind is the file system of one scheme.
@@ -14,7 +18,7 @@ type kind struct {
 	connect func(f *FS, root Path) (store, error)
 	// tokenSetting is set for an object store. It returns the setting, if there
 	// is one, under which stock would fetch a delegation token for it.
-	tokenSetting func(f *FS, root Path) string
+	tokenSetting func(bucket.Config) string
 }
 
 func kindOf(scheme string) (kind, bool) {
@@ -27,14 +31,15 @@ func kindOf(scheme string) (kind, bool) {
 	case viewScheme:
 		return kind{classes: []string{hadoopFS + "viewfs.ViewFileSystem"}, connect: newViewFS}, true
 	case "s3a":
-		return kind{classes: []string{hadoopFS + "s3a.S3AFileSystem"}, connect: func(f *FS, root Path) (store, error) {
-			return newS3(f.host, f.conf, f.user, root)
-		}, tokenSetting: func(f *FS, root Path) string {
-			if key := (s3Settings{f.host, f.conf, root.Authority}).key("delegation.token.binding"); f.conf.Get(key, "") != "" {
-				return key
-			}
-			return ""
-		}}, true
+		return bucketKind(s3.New, s3.TokenSetting, hadoopFS+"s3a.S3AFileSystem"), true
+	case "s3":
+		return bucketKind(s3.NewForScheme, s3.TokenSetting, hadoopFS+"s3a.S3AFileSystem", s3.EMRClass), true
+	case "gs":
+		return bucketKind(gcs.New, gcs.TokenSetting, "com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem", hadoopFS+"gs.GoogleHadoopFileSystem"), true
+	case "abfs":
+		return bucketKind(azure.New, azure.TokenSetting, hadoopFS+"azurebfs.AzureBlobFileSystem"), true
+	case "abfss":
+		return bucketKind(azure.NewSecure, azure.TokenSetting, hadoopFS+"azurebfs.SecureAzureBlobFileSystem"), true
 	}
 	return kind{}, false
 }
@@ -64,7 +69,7 @@ func (f *FS) newStore(root Path) (store, error) {
 }
 
 // CheckToken returns a *diag.NeedsJVM if stock would fetch a delegation token
-// for p that Tokens cannot. Unlike Check, it needs no credentials for an object store.
+// for p that Credentials cannot. Unlike Check, it needs no credentials for an object store.
 func (f *FS) CheckToken(p Path) error {
 	root := f.rootOf(p)
 	switch k, err := f.kindAt(root); {
@@ -76,7 +81,7 @@ func (f *FS) CheckToken(p Path) error {
 	case k.tokenSetting == nil:
 		return f.Check(p)
 	default:
-		if key := k.tokenSetting(f, root); key != "" {
+		if key := k.tokenSetting(f.bucketConfig(root)); key != "" {
 			return diag.Refuse("%s asks for a delegation token for %s", key, root.Scheme+":")
 		}
 		return nil
@@ -84,8 +89,11 @@ func (f *FS) CheckToken(p Path) error {
 }
 
 // IsObjectStore reports whether p is in a bucket, which has no permissions, no
-// rename and no token that Tokens fetches.
+// rename and no token that Credentials fetches.
 func (f *FS) IsObjectStore(p Path) bool {
+	if target, err := f.Resolve(p); err == nil {
+		p = target
+	}
 	k, _ := kindOf(f.rootOf(p).Scheme)
 	return k.tokenSetting != nil
 }

@@ -135,11 +135,18 @@ func (*localStore) openRange(_ context.Context, p Path, offset, length int64) (i
 	if err != nil {
 		return nil, missing(err)
 	}
-	return readCloser{io.NewSectionReader(file, offset, length), file}, nil
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, offset, length), file}, nil
 }
 
-// rename links first, since only that refuses to replace a file on every system.
+// rename links a file first, since only that refuses to replace one on every
+// system. os.Rename replaces no folder.
 func (*localStore) rename(_ context.Context, from, to Path) error {
+	if info, err := os.Lstat(from.Path); err == nil && info.IsDir() {
+		return os.Rename(from.Path, to.Path)
+	}
 	if err := os.Link(from.Path, to.Path); err != nil {
 		return err
 	}

@@ -18,17 +18,16 @@ type store interface {
 	// create returns errNoParent, before it calls write, if the folder is missing.
 	create(ctx context.Context, p Path, options CreateOptions, write func(io.Writer) error) error
 	open(ctx context.Context, p Path) (io.ReadCloser, error)
+	openRange(ctx context.Context, p Path, offset, length int64) (io.ReadCloser, error)
 	rename(ctx context.Context, from, to Path) error
 	removeAll(ctx context.Context, p Path) (bool, error)
 	close()
 }
 
-// rangeStore is a store that can read a part of a file without the rest.
-type rangeStore interface {
-	openRange(ctx context.Context, p Path, offset, length int64) (io.ReadCloser, error)
-}
-
-var errNoParent = errors.New("no such folder")
+var (
+	errNoParent = errors.New("no such folder")
+	errRoot     = errors.New("it is the root")
+)
 
 // cleanupTimeout bounds the removal of a file whose upload failed.
 const cleanupTimeout = 30 * time.Second

@@ -26,7 +26,7 @@ func (f *FS) masked(mode fs.FileMode) fs.FileMode {
 // symbolic one, which lists what is left. Unlike chmod, Hadoop keeps only the
 // last clause for each of user, group and others, and starts it from nothing.
 func parseUmask(text string) (fs.FileMode, bool) {
-	if mask, err := strconv.ParseUint(text, 8, 9); err == nil {
+	if mask, err := strconv.ParseUint(text, 8, 9); err == nil && len(text) >= 3 {
 		return fs.FileMode(mask), true
 	}
 	var allowed fs.FileMode
