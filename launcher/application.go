@@ -82,14 +82,17 @@ func (d *draft) findMainClass() error {
 		return nil
 	}
 	jar := uri.Resolve(d.a.Host.Dir, d.app.resource)
-	if !onThisMachine(jar) {
-		d.needs("without --class, Spark has to read the main class from %s", jar)
-		return nil
-	}
 	var manifest map[string]string
-	err := errors.New(`No FileSystem for scheme "local"`)
-	if jar.Scheme == "file" {
+	var err error
+	switch jar.Scheme {
+	case "file":
 		manifest, err = readManifest(d.a.Host.Abs(jar.Path()))
+	case "local":
+		err = errors.New(`No FileSystem for scheme "local"`)
+	default:
+		if manifest, err = d.remoteManifest(jar); manifest == nil && err == nil {
+			return nil
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("Failed to get main class in JAR with error '%w'.  Please specify one with --class.", err)

@@ -17,10 +17,7 @@ const maxManifest = 16 << 20
 
 var errNoManifest = errors.New("the file does not start with a manifest")
 
-// readManifest returns the main attributes of a jar, with names in lower case.
-//
-// Like stock it reads the jar as a stream, where the manifest has to come first.
-// archive/zip would start by indexing every class of an assembly.
+// readManifest is parseManifest for a local file.
 func readManifest(path string) (map[string]string, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -29,7 +26,15 @@ func readManifest(path string) (map[string]string, error) {
 		return nil, err
 	}
 	defer f.Close()
-	stream := bufio.NewReader(f)
+	return parseManifest(f)
+}
+
+// parseManifest returns the main attributes of a jar, with names in lower case.
+//
+// Like stock it reads the jar as a stream, where the manifest has to come first.
+// archive/zip would start by indexing every class of an assembly.
+func parseManifest(jar io.Reader) (map[string]string, error) {
+	stream := bufio.NewReader(jar)
 	name, content, err := nextEntry(stream)
 	if err == nil && strings.EqualFold(name, "META-INF/") {
 		name, content, err = nextEntry(stream)

@@ -32,6 +32,7 @@ type draft struct {
 	options map[string]string
 	// settings reads Plan.Conf.
 	settings    *sparkconf.Reader
+	remote      RemoteFiles
 	packageJars []string
 	rest        bool
 }
@@ -42,19 +43,25 @@ type draft struct {
 // packageJars is the result of resolving --packages. A plan that needs them
 // and is made without them is Incomplete.
 func Prepare(a *args.Arguments, packageJars ...string) (*Plan, error) {
+	return PrepareWith(a, nil, packageJars...)
+}
+
+// PrepareWith is Prepare that also asks remote, unless that is nil, for what a
+// remote pattern matches and for the main class of a remote jar.
+func PrepareWith(a *args.Arguments, remote RemoteFiles, packageJars ...string) (*Plan, error) {
 	rest := strings.EqualFold(a.Conf["spark.master.rest.enabled"].Text, "true")
-	plan, err := prepare(a, packageJars, rest)
+	plan, err := prepare(a, remote, packageJars, rest)
 	if err == nil && plan.MainClass == RESTClient && plan.Manager == Standalone {
-		plan.Fallback, err = prepare(a, packageJars, false)
+		plan.Fallback, err = prepare(a, remote, packageJars, false)
 	}
 	return plan, err
 }
 
-func prepare(a *args.Arguments, packageJars []string, rest bool) (*Plan, error) {
+func prepare(a *args.Arguments, remote RemoteFiles, packageJars []string, rest bool) (*Plan, error) {
 	if a.Resource == nil {
 		return nil, errors.New("Must specify a primary resource (JAR or Python or R file)")
 	}
-	d := &draft{a: a, app: newApplication(a), options: args.Texts(a.Options), packageJars: packageJars, rest: rest}
+	d := &draft{a: a, app: newApplication(a), options: args.Texts(a.Options), remote: remote, packageJars: packageJars, rest: rest}
 	for _, step := range []func() error{
 		d.inheritSettings, d.chooseManager, d.checkCombination, d.addPackages, d.checkRJars, d.checkKeytab,
 		d.expandGlobs, d.findDownloads, d.findMainClass, d.shipSources, d.assignOptions, d.chooseChild, d.finishSettings,

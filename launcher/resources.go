@@ -80,11 +80,7 @@ func (d *draft) glob(item uri.URI) ([]string, error) {
 	case slices.Contains([]string{"local", "http", "https", "ftp"}, u.Scheme):
 		return []string{u.String()}, nil
 	case u.Scheme != "file":
-		// The YARN client completes a name from the Hadoop configuration itself.
-		if wild || u.Authority == "" && d.Manager != YARN {
-			d.needs("Spark has to look up %s", u)
-		}
-		return []string{u.String()}, nil
+		return d.remoteGlob(u, wild), nil
 	case u.Opaque() || u.Authority != "":
 		return nil, fmt.Errorf("%s is not the URI of an absolute local path: write file:///PATH, or a plain path", u)
 	case !wild && !exists(pattern):
