@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -56,8 +55,7 @@ func (s service) ask(ctx context.Context, client *web.Client, address string) (t
 	defer cancel()
 	response, err := client.Get(ctx, address, nil)
 	if err != nil {
-		_, refused := errors.AsType[*diag.NeedsJVM](err)
-		return token, !refused && !errors.Is(err, rpc.ErrAuth), err
+		return token, rpc.Unreachable(err), err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"net/url"
@@ -121,18 +120,12 @@ func (m *Metastore) Token(ctx context.Context, user *hadoop.User) (hadoop.Token,
 			if token, err = m.ask(ctx, user, address); err == nil {
 				return token, nil
 			}
-			if err = fmt.Errorf("the metastore at %s: %w", address, cmp.Or(context.Cause(ctx), err)); !retryable(err) || ctx.Err() != nil {
+			if err = fmt.Errorf("the metastore at %s: %w", address, cmp.Or(context.Cause(ctx), err)); !rpc.Unreachable(err) || ctx.Err() != nil {
 				return hadoop.Token{}, err
 			}
 		}
 	}
 	return hadoop.Token{}, err
-}
-
-// retryable reports whether a server was away, rather than unwilling.
-func retryable(err error) bool {
-	_, network := errors.AsType[*net.OpError](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func (m *Metastore) ask(ctx context.Context, user *hadoop.User, address string) (hadoop.Token, error) {

@@ -1,7 +1,10 @@
 package rpc
 
 import (
+	"context"
 	"errors"
+	"io"
+	"net"
 	"strings"
 )
 
@@ -37,4 +40,10 @@ func (e *RemoteError) Error() string { return e.Class + ": " + e.Message }
 func Threw(err error, name string) bool {
 	remote, ok := errors.AsType[*RemoteError](err)
 	return ok && strings.HasSuffix(remote.Class, "."+name)
+}
+
+// Unreachable reports whether a server was away or silent, rather than unwilling.
+func Unreachable(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded)
 }

@@ -153,6 +153,10 @@ func (c *Client) send(request *http.Request, withTicket bool) (response *http.Re
 		// Java also has its own cacerts, and takes a host name from the common name.
 		return nil, diag.Refuse("%s is not trusted: %v", request.URL.Host, err)
 	}
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
+		// Java offers older ciphers too.
+		return nil, diag.Refuse("%s refuses the TLS handshake: %v", request.URL.Host, alert.Err)
+	}
 	return response, err
 }
 

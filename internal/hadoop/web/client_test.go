@@ -77,3 +77,14 @@ func TestHTTPS(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAHandshakeThatJavaMightCompleteHandsOver(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.TLS = &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA256}}
+	server.StartTLS()
+	defer server.Close()
+	_, err := get(t, newClient(t, "simple", &hadoop.User{Short: "alice"}), server.URL)
+	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); !ok || !strings.Contains(refusal.Reason, "refuses the TLS handshake") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -3,11 +3,10 @@ package keystore
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha1"
 	"crypto/x509"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
@@ -42,7 +41,7 @@ func JVMTrust(host *env.Host, p java.Properties) (*x509.CertPool, error) {
 // content, as Java does. Java reads more formats and ciphers than these, so the
 // error for a file that cannot be decoded is a *diag.NeedsJVM.
 func Pool(path, password string) (*x509.CertPool, error) {
-	content, err := read(path)
+	content, err := fileutil.ReadFile(context.Background(), path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the trust store: %w", err)
 	}
@@ -55,22 +54,6 @@ func Pool(path, password string) (*x509.CertPool, error) {
 		pool.AddCert(certificate)
 	}
 	return pool, nil
-}
-
-// maxBytes is some fifty times a JDK's cacerts.
-const maxBytes = 8 << 20
-
-func read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if len(content) > maxBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxBytes>>20)
-	}
-	return content, err
 }
 
 func decode(content []byte, password string) ([]*x509.Certificate, error) {
