@@ -79,6 +79,11 @@ func (c *Call) Connect() (cluster.Client, error) {
 
 // prepareNative returns a *diag.NeedsJVM if the jvm route has to take over.
 func (c *Call) prepareNative(ctx context.Context) error {
+	if c.Plan != nil && c.Plan.MainClass != "" {
+		if err := c.completePlan(ctx); err != nil {
+			return err
+		}
+	}
 	switch plan := c.Plan; {
 	case plan == nil:
 		return c.prepareQuery()
