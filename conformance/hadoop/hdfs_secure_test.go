@@ -1,16 +1,21 @@
 package hadoop_test
 
 import (
+	"bytes"
+	"io"
 	"maps"
+	"net"
 	"strings"
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
 const (
 	transferProtection = "dfs.data.transfer.protection"
 	cipherSuites       = "dfs.encrypt.data.transfer.cipher.suites"
+	keyProvider        = "hadoop.security.key.provider.path"
 	aesSuite           = "AES/CTR/NoPadding"
 )
 
@@ -46,7 +51,7 @@ func tryTransfers(t *testing.T, h *lab.Hadoop, vars properties, cases map[string
 	}
 }
 
-func TestDataNodeSASL(t *testing.T) {
+func TestSecureHDFS(t *testing.T) {
 	t.Parallel()
 	kdc := lab.StartKDC(t)
 	kms := lab.StartKMS(t, kdc)
@@ -66,7 +71,47 @@ func TestDataNodeSASL(t *testing.T) {
 		wantRefusal(t, f.put(t.Context(), "in-clear", "secret"), "dfs.encrypt.data.transfer")
 		f.wantGone(t, "in-clear")
 	})
-	t.Run("viewfs", func(t *testing.T) { fetchesTokensAsHadoop(t, h, kms, alice) })
+
+	other := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, KDC: kdc, Zones: true, Site: kms.Ready(t).Site})
+	t.Run("a DataNode that offers no privacy", func(t *testing.T) {
+		f := client(t, other, alice, properties{transferProtection: "privacy"})
+		wantError(t, f.put(t.Context(), "in-clear", "secret"), transferProtection)
+		f.wantGone(t, "in-clear")
+	})
+	t.Run("tokens", func(t *testing.T) { fetchesTokensAsHadoop(t, h, other, kms, alice) })
+	t.Run("encryption zone", func(t *testing.T) { usesEncryptionZone(t, other, kms, alice) })
+}
+
+func usesEncryptionZone(t *testing.T, h *lab.Hadoop, kms *lab.TokenServer, alice properties) {
+	zone := func(vars, changes properties) folder {
+		return folder{client(t, h, vars, changes).FS, storage.ParsePath("/encrypted")}
+	}
+	f, content := zone(alice, properties{"dfs.blocksize": "1m"}), noiseBytes(2<<20+9)
+	check(t, f.CheckWrite(t.Context(), f.Join("not/yet")))
+	check(t, putInterrupted(t, f, "ours", content, 7, func() {}))
+	wantStored(t, h, f, "ours", content)
+	if raw := h.Shell(t, "-head", "/.reserved/raw/encrypted/ours"); raw == "" || strings.Contains(raw, string(content[:16])) {
+		t.Error("the file is not stored encrypted")
+	}
+	h.Shell(t, "-cp", "/encrypted/ours", "/encrypted/theirs")
+	for _, offset := range []int64{0, 15, 16, 1<<20 + 3} {
+		file := must(f.OpenRange(t.Context(), f.Join("theirs"), offset, 100))(t)
+		if !bytes.Equal(must(io.ReadAll(file))(t), content[offset:][:100]) {
+			t.Errorf("the bytes from %d on are wrong", offset)
+		}
+		check(t, file.Close())
+	}
+
+	proxied := zone(properties{"KRB5CCNAME": h.KDC.Login(t, "gateway"), "HADOOP_PROXY_USER": "bob"}, nil)
+	check(t, proxied.put(t.Context(), "proxied", "text"))
+	wantStored(t, h, proxied, "proxied", []byte("text"))
+
+	untrusted := zone(alice, properties{"ssl.client.truststore.location": ""})
+	wantRefusal(t, untrusted.CheckWrite(t.Context(), f.Path), "not trusted")
+	broken := "kms://https@" + lab.Serve(t, func(net.Conn) {}) + "/kms"
+	away := zone(alice, properties{"dfs.client.ignore.namenode.default.kms.uri": "true", keyProvider: broken})
+	wantError(t, away.put(t.Context(), "keyless", "text"), "the KMS "+broken)
+	away.wantGone(t, "keyless")
 }
 
 // dfs.encrypt.data.transfer is older than DataNode SASL, and the NameNode decides on it.

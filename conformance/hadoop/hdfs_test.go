@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"net"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -81,7 +82,7 @@ func TestHDFS(t *testing.T) {
 }
 
 func findsTheActiveNameNode(t *testing.T, h *lab.Hadoop) {
-	check(t, aliceAt(t, h, properties{"dfs.namenode.rpc-address.lab.nn1": "127.0.0.1:1"}).put(t.Context(), "failover", "text"))
+	check(t, aliceAt(t, h, properties{"dfs.namenode.rpc-address.lab.nn1": lab.Serve(t, func(net.Conn) {})}).put(t.Context(), "failover", "text"))
 	f := aliceAt(t, h, properties{"dfs.ha.namenodes.lab": "nn1", "dfs.client.failover.max.attempts": "2", "dfs.client.failover.sleep.base.millis": "1"})
 	if err := f.put(t.Context(), "never", ""); !rpc.Threw(err, "StandbyException") {
 		t.Errorf("with no active NameNode: %v", err)
@@ -171,11 +172,10 @@ func writesInZones(t *testing.T, h *lab.Hadoop) {
 	_, err := home.Open(t.Context(), striped.Join("striped"))
 	wantRefusal(t, err, "erasure-coded")
 
+	// The keys of this zone are in a file.
 	encrypted := folder{home.FS, storage.ParsePath("/encrypted/inner")}
 	wantRefusal(t, home.CheckWrite(t.Context(), encrypted.Path), "encryption zone")
-	if err := encrypted.put(t.Context(), "clear", "text"); err == nil {
-		t.Error("a file was written into an encryption zone in the clear")
-	}
+	wantRefusal(t, encrypted.put(t.Context(), "clear", "text"), "encryption zone")
 	encrypted.wantGone(t, "clear")
 	h.Shell(t, "-cp", striped.Join("plain").Path, "/encrypted/secret")
 	_, err = home.Open(t.Context(), storage.ParsePath("/encrypted/secret"))

@@ -112,16 +112,15 @@ func TestViewFS(t *testing.T) {
 	wantRefusal(t, files.CheckToken(mount), "oss:")
 }
 
-// fetchesTokensAsHadoop mounts a second HDFS beside h. It has a KMS, and its DataNode offers no privacy.
-func fetchesTokensAsHadoop(t *testing.T, h *lab.Hadoop, kms *lab.TokenServer, alice properties) {
-	other := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, KDC: h.KDC, Site: kms.Ready(t).Site})
+// fetchesTokensAsHadoop mounts two clusters, of which only the other has a KMS.
+func fetchesTokensAsHadoop(t *testing.T, h, other *lab.Hadoop, kms *lab.TokenServer, alice properties) {
 	const table = "fs.viewfs.mounttable.site."
 	mounts := properties{
 		"fs.defaultFS": "viewfs://site", table + "link./user": h.FS + "/user", table + "link./tmp": h.FS + "/tmp",
 		table + "link./local": "file://" + t.TempDir(), table + "linkFallback": other.FS + "/",
 	}
 	maps.Copy(mounts, kms.Site)
-	delete(mounts, "hadoop.security.key.provider.path") // Only the second NameNode knows it.
+	delete(mounts, keyProvider) // Only the second NameNode knows it.
 	home := client(t, h, alice, mounts)
 	for i := range 3 {
 		check(t, home.put(t.Context(), fmt.Sprint("libs/", i, ".jar"), "text"))
@@ -134,8 +133,4 @@ func fetchesTokensAsHadoop(t *testing.T, h *lab.Hadoop, kms *lab.TokenServer, al
 	if got := strings.Count(answers[0], "HDFS_DELEGATION_TOKEN"); got != 2 || !strings.Contains(answers[0], "kms-dt") {
 		t.Errorf("a viewfs over two clusters has the tokens %s", answers[0])
 	}
-
-	f := client(t, other, alice, properties{transferProtection: "privacy"})
-	wantError(t, f.put(t.Context(), "in-clear", "secret"), transferProtection)
-	f.wantGone(t, "in-clear")
 }

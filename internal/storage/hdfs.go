@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/storage/hdfs"
 )
@@ -97,7 +96,7 @@ func (h hdfsStore) checkWrite(ctx context.Context, dir Path) error {
 		return fmt.Errorf("stat %s: %w", dir, err)
 	}
 	if status.Encrypted {
-		return diag.Refuse("%s is in an encryption zone", dir)
+		return h.CheckZone(ctx, dir.Path)
 	}
 	return nil
 }

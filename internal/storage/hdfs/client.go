@@ -22,6 +22,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
+	"github.com/firesteel-spark/firesteel/internal/hadoop/web"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
 
@@ -31,6 +32,8 @@ type Client struct {
 	*nameNodes
 	settings
 	conf *hadoop.Conf
+	// web is for the KMS.
+	web *web.Client
 	// defaults and key keep the answers to getServerDefaults and getDataEncryptionKey.
 	defaults, key atomic.Pointer[wire.Fields]
 }
@@ -43,7 +46,15 @@ func New(conf *hadoop.Conf, user *hadoop.User, host, port string) (*Client, erro
 		return nil, err
 	}
 	s, err := readSettings(conf)
-	return &Client{nameNodes: nodes, settings: s, conf: conf}, err
+	return &Client{nameNodes: nodes, settings: s, conf: conf, web: web.New(conf, user)}, err
+}
+
+// Close closes the idle connections. A later call connects again.
+func (c *Client) Close() {
+	for _, conn := range c.conns {
+		conn.Close()
+	}
+	c.web.Close()
 }
 
 // Status describes a file or folder.
@@ -169,20 +180,6 @@ func (c *Client) CheckTransfer(ctx context.Context) error {
 		return diag.Refuse("%s is true here, but not on the NameNode", encryptKey)
 	}
 	return err
-}
-
-// KeyProvider returns the URI of the server that holds the keys of encryption zones, or "".
-func (c *Client) KeyProvider(ctx context.Context) (string, error) {
-	if !c.conf.Bool("dfs.client.ignore.namenode.default.kms.uri", false) {
-		defaults, err := c.serverDefaults(ctx)
-		if err != nil {
-			return "", err
-		}
-		if uri := defaults.Text(defaultsKeyProvider); uri != "" {
-			return uri, nil
-		}
-	}
-	return c.conf.Get("hadoop.security.key.provider.path", ""), nil
 }
 
 // Token fetches a delegation token, under the service name by which Hadoop's clients look for it.

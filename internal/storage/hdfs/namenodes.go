@@ -145,13 +145,6 @@ func (n *nameNodes) retryable(err error) bool {
 	return errors.Is(err, rpc.ErrNotSent) || rpc.Threw(err, "RetriableException")
 }
 
-// Close closes the connections to the NameNodes. A later call connects again.
-func (n *nameNodes) Close() {
-	for _, conn := range n.conns {
-		conn.Close()
-	}
-}
-
 // classified keeps the server's words, and matches one of fs's errors too.
 type classified struct {
 	error

@@ -40,12 +40,13 @@ const (
 	locateLength = 3
 
 	// CreateRequestProto
-	createPermission  = 2
-	createClient      = 3
-	createFlags       = 4
-	createParent      = 5
-	createReplication = 6
-	createBlockSize   = 7
+	createPermission    = 2
+	createClient        = 3
+	createFlags         = 4
+	createParent        = 5
+	createReplication   = 6
+	createBlockSize     = 7
+	createCryptoVersion = 8
 
 	// AddBlockRequestProto
 	addBlockClient   = 2
@@ -141,6 +142,16 @@ const (
 	nodeHostName = 2
 	nodePort     = 4
 
+	// EncryptionZoneProto
+	zoneSuite = 3
+
+	// FileEncryptionInfoProto
+	encryptionSuite      = 1
+	encryptionKey        = 3
+	encryptionIV         = 4
+	encryptionKeyName    = 5
+	encryptionKeyVersion = 6
+
 	// DataEncryptionKeyProto
 	keyID        = 1
 	keyPool      = 2
@@ -159,6 +170,8 @@ const (
 	createFlagOverwrite = 0x02
 	// createFlagReplicate asks for plain copies inside an erasure-coded folder.
 	createFlagReplicate = 0x80
+
+	cryptoVersionZones = 2
 
 	storageDisk = 1
 )

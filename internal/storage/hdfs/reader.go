@@ -3,6 +3,7 @@ package hdfs
 import (
 	"cmp"
 	"context"
+	"crypto/cipher"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ type reader struct {
 	// position is the offset in the file of the first byte after unread.
 	position, end int64
 	unread        []byte
+	// cipher is nil outside an encryption zone.
+	cipher cipher.Stream
 	// blocks are those that are located. Each has only the DataNodes that have not failed.
 	blocks []locatedBlock
 	// conn is nil between blocks. It reads blocks[0] from its first DataNode.
@@ -51,8 +54,6 @@ func (c *Client) Open(ctx context.Context, path string, offset, length int64) (i
 	}
 	size := file.Int(fileLength)
 	switch {
-	case file.Has(fileEncryption):
-		return nil, diag.Refuse("%s is in an encryption zone", path)
 	case file.Has(fileErasureCode):
 		return nil, diag.Refuse("%s is erasure-coded", path)
 	case length == ToEnd && file.Int(fileOpen) != 0 && file.Int(fileLastComplete) == 0:
@@ -62,6 +63,11 @@ func (c *Client) Open(ctx context.Context, path string, offset, length int64) (i
 		r.end = size
 	case r.end > size:
 		return nil, fmt.Errorf("it has %d bytes, and not %d", size, r.end)
+	}
+	if file.Has(fileEncryption) {
+		if r.cipher, err = c.fileCipher(ctx, file.Message(fileEncryption), offset); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }
@@ -100,7 +106,9 @@ func (r *reader) Read(p []byte) (int, error) {
 		}
 	}
 	n := copy(p, r.unread)
-	r.unread = r.unread[n:]
+	if r.unread = r.unread[n:]; r.cipher != nil {
+		r.cipher.XORKeyStream(p[:n], p[:n])
+	}
 	return n, nil
 }
 

@@ -3,6 +3,7 @@ package hdfs
 import (
 	"cmp"
 	"context"
+	"crypto/cipher"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type Writer struct {
 	// name is the client's name, in which the NameNode gives the lease on the file.
 	name                string
 	fileID, replication int64
+	// cipher is nil outside an encryption zone.
+	cipher cipher.Stream
 	// excluded are the DataNodes that have failed.
 	excluded []dataNode
 	// previous is the last block that is finished, and nil before the first.
@@ -43,7 +46,7 @@ func (c *Client) Create(ctx context.Context, path string, mode fs.FileMode, repl
 	w := &Writer{client: c, path: path, name: newClientName(), replication: cmp.Or(int64(replication), c.replication)}
 	status, err := c.fetch(ctx, "create", pathRequest(path).Bytes(createPermission, permission(mode)).Text(createClient, w.name).
 		Int(createFlags, createFlagCreate|createFlagOverwrite|createFlagReplicate).Bool(createParent, true).
-		Int(createReplication, w.replication).Int(createBlockSize, c.blockSize))
+		Int(createReplication, w.replication).Int(createBlockSize, c.blockSize).Int(createCryptoVersion, cryptoVersionZones))
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +54,9 @@ func (c *Client) Create(ctx context.Context, path string, mode fs.FileMode, repl
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	if statusOf(status).Mode != mode.Perm() {
 		w.err = c.Chmod(ctx, path, mode) // The folder's default ACL has narrowed it.
+	}
+	if status.Has(statusEncryption) && w.err == nil {
+		w.cipher, w.err = c.fileCipher(ctx, status.Message(statusEncryption), 0)
 	}
 	go w.keepLease()
 	return w, nil
@@ -103,6 +109,9 @@ func (w *Writer) room() []byte {
 
 // advance counts n bytes that were put into room, and sends a packet that is full.
 func (w *Writer) advance(n int) {
+	if added := w.filling.room()[:n]; w.cipher != nil {
+		w.cipher.XORKeyStream(added, added)
+	}
 	if w.filling.length += n; len(w.filling.room()) > 0 {
 		return
 	}
