@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
@@ -119,6 +120,36 @@ func readsPastCorruption(t *testing.T, h *lab.Hadoop) {
 	wantError(t, err, "wrong checksum")
 }
 
+// watchPipelines returns a client, and a function that tells the DataNodes of its latest block.
+func watchPipelines(t *testing.T, h *lab.Hadoop, changes properties) (folder, func() []*lab.Daemon) {
+	t.Helper()
+	var latest atomic.Value
+	changes["fs.defaultFS"] = "hdfs://" + relayNameNode(t, h.NameNode, func(call nameNodeCall) []byte {
+		reply := call.forward()
+		if call.method == "addBlock" {
+			latest.Store(pipelineOf(h, reply))
+		}
+		return reply
+	})
+	return aliceAt(t, h, changes), func() []*lab.Daemon { return latest.Load().([]*lab.Daemon) }
+}
+
+// survivesSilence stops a DataNode's process, so that its connections stay open, as those of a lost machine do.
+func survivesSilence(t *testing.T, h *lab.Hadoop) {
+	f, pipeline := watchPipelines(t, h, properties{"dfs.replication": "2", "dfs.blocksize": "32m", "dfs.client.socket-timeout": "2000"})
+	content := noiseBytes(20 << 20)
+	var frozen *os.Process
+	err := putInterrupted(t, f, "frozen", content, 1<<20, func() {
+		frozen = pipeline()[0].Cmd.Process
+		check(t, frozen.Signal(syscall.SIGSTOP))
+	})
+	if frozen != nil {
+		check(t, frozen.Signal(syscall.SIGCONT))
+	}
+	check(t, err)
+	wantStored(t, h, f, "frozen", content)
+}
+
 // survivesDataNodes kills a DataNode during each upload, and starts it again afterwards.
 func survivesDataNodes(t *testing.T, h *lab.Hadoop) {
 	const policy = "dfs.client.block.write.replace-datanode-on-failure."
@@ -140,22 +171,16 @@ func survivesDataNodes(t *testing.T, h *lab.Hadoop) {
 	} {
 		var victim *lab.Daemon
 		t.Run("DataNode killed: "+c.name, func(t *testing.T) {
-			var pipeline atomic.Value
-			changes := properties{"dfs.replication": c.replication, "fs.defaultFS": "hdfs://" + relayNameNode(t, h.NameNode, func(call nameNodeCall) []byte {
-				reply := call.forward()
-				if call.method == "addBlock" {
-					pipeline.Store(pipelineOf(h, reply))
-				}
-				return reply
-			})}
-			maps.Copy(changes, c.changes)
 			name := strings.ReplaceAll(c.name, " ", "-")
-			f, content := aliceAt(t, h, changes), marked(name, size)
+			changes := properties{"dfs.replication": c.replication}
+			maps.Copy(changes, c.changes)
+			f, pipeline := watchPipelines(t, h, changes)
+			content := marked(name, size)
 			err := putInterrupted(t, f, name, content, c.after, func() {
 				if c.after == size {
 					awaitReceived(t, h, content[2*blockSize:])
 				}
-				victim = pipeline.Load().([]*lab.Daemon)[c.victim]
+				victim = pipeline()[c.victim]
 				victim.Kill()
 			})
 			if c.err != "" {

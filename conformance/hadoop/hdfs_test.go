@@ -58,7 +58,7 @@ const blockSize = 8 << 20
 // TestHDFS is not parallel, since it measures memory.
 func TestHDFS(t *testing.T) {
 	h := lab.StartHadoop(t, lab.HadoopOptions{NoYARN: true, Standby: true, Zones: true, DataNodes: 3, Site: properties{
-		"dfs.blocksize": fmt.Sprint(blockSize), "dfs.ls.limit": "2",
+		"dfs.blocksize": fmt.Sprint(blockSize), "dfs.ls.limit": "2", "dfs.block.access.token.enable": "true",
 	}})
 	t.Run("memory", func(t *testing.T) { wantFlatMemory(t, aliceAt(t, h, nil)) })
 	t.Run("healthy", func(t *testing.T) {
@@ -77,6 +77,7 @@ func TestHDFS(t *testing.T) {
 			})
 		}
 	})
+	t.Run("DataNode frozen", func(t *testing.T) { survivesSilence(t, h) })
 	survivesDataNodes(t, h) // The DataNodes that it starts again last as long as t.
 	t.Run("NameNode killed", func(t *testing.T) { survivesFailover(t, h) })
 }
@@ -185,8 +186,24 @@ func writesInZones(t *testing.T, h *lab.Hadoop) {
 // outwaitsSlowSource pauses for longer than a DataNode may be silent, which is
 // the timeout and 5 seconds. Only the answers to heartbeats keep the pipeline open.
 func outwaitsSlowSource(t *testing.T, h *lab.Hadoop) {
-	f, content := aliceAt(t, h, properties{"dfs.client.socket-timeout": "3000"}), noiseBytes(2<<20)
-	check(t, putInterrupted(t, f, "slow", content, 1<<20, func() { time.Sleep(9 * time.Second) }))
+	renewed := make(chan bool, 100)
+	relay := relayNameNode(t, h.NameNode, func(call nameNodeCall) []byte {
+		reply := call.forward()
+		if call.method == "renewLease" {
+			renewed <- !bytes.Contains(reply, []byte("Exception"))
+		}
+		return reply
+	})
+	// The lease is first renewed after half of the time limit of a call.
+	f := aliceAt(t, h, properties{"fs.defaultFS": "hdfs://" + relay, "dfs.client.socket-timeout": "3000", "ipc.client.rpc-timeout.ms": "16000"})
+	content := noiseBytes(2 << 20)
+	check(t, putInterrupted(t, f, "slow", content, 1<<20, func() {
+		time.Sleep(9 * time.Second)
+		lab.Eventually(t, "the lease to be renewed", func() bool { return len(renewed) > 0 })
+	}))
+	if !<-renewed {
+		t.Error("the NameNode did not renew the lease")
+	}
 	wantStored(t, h, f, "slow", content)
 }
 

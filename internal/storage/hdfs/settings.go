@@ -28,6 +28,8 @@ type settings struct {
 	socketTimeout time.Duration
 	// blockTimeout is how long the NameNode may take to hear of a block that was written.
 	blockTimeout time.Duration
+	// leaseInterval is how often the NameNode is told that a file is still being written.
+	leaseInterval time.Duration
 	// writeRetries and readRetries count the times that a block's DataNodes are asked for anew.
 	writeRetries, readRetries int64
 	// replacePolicy is NEVER, DEFAULT or ALWAYS: when a failed DataNode is replaced.
@@ -70,6 +72,8 @@ func readSettings(conf *hadoop.Conf) (settings, error) {
 	retries, pause := keep(conf.Int(following+"retries", 5)), keep(conf.Int(following+"initial.delay.ms", 400))
 	_, callTimeout := rpc.Timeouts(conf)
 	s.blockTimeout = max(callTimeout, time.Duration(pause)*time.Millisecond<<min(max(retries, 0), 12))
+	// After a minute, another client may take over the file.
+	s.leaseInterval = min(callTimeout, time.Minute) / 2
 
 	chunk := keep(conf.Int("dfs.bytes-per-checksum", 512))
 	if err := errors.Join(errs...); err != nil {

@@ -16,9 +16,6 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
 
-// leaseInterval is half of the time after which another client may take over a file.
-const leaseInterval = 30 * time.Second
-
 // Writer writes one file. After an error, every call returns that error.
 type Writer struct {
 	client *Client
@@ -66,7 +63,7 @@ func (c *Client) Create(ctx context.Context, path string, mode fs.FileMode, repl
 func newClientName() string { return "DFSClient_firesteel_" + rand.Text() }
 
 func (w *Writer) keepLease() {
-	for clock.Sleep(w.ctx, leaseInterval) == nil {
+	for clock.Sleep(w.ctx, w.client.leaseInterval) == nil {
 		// If the lease is lost, the next call about the file says so.
 		_, _ = w.client.call(w.ctx, "renewLease", wire.Message(nil).Text(leaseClient, w.name))
 	}
