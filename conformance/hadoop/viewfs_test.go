@@ -133,4 +133,8 @@ func fetchesTokensAsHadoop(t *testing.T, h, other *lab.Hadoop, kms *lab.TokenSer
 	if got := strings.Count(answers[0], "HDFS_DELEGATION_TOKEN"); got != 2 || !strings.Contains(answers[0], "kms-dt") {
 		t.Errorf("a viewfs over two clusters has the tokens %s", answers[0])
 	}
+
+	// A client that names the KMS itself keeps the token under another alias.
+	host.Vars["HADOOP_CONF_DIR"] = other.ConfDir
+	wantAnswersOfHadoop(t, host, "tokens /")
 }

@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
@@ -45,12 +44,6 @@ func (f *FS) Credentials(ctx context.Context, renewer string, paths ...Path) (ha
 	return all, err
 }
 
-// Tokens is Credentials without the secret keys.
-func (f *FS) Tokens(ctx context.Context, renewer string, paths ...Path) ([]hadoop.Token, error) {
-	credentials, err := f.Credentials(ctx, renewer, paths...)
-	return slices.Collect(maps.Values(credentials.Tokens)), err
-}
-
 // tokenRoots returns each HDFS that the paths' file systems stand for. It
 // refuses any other that needs a token.
 func (f *FS) tokenRoots(paths ...Path) ([]Path, error) {
@@ -87,7 +80,7 @@ func (f *FS) nameNodeToken(ctx context.Context, h hdfsStore, renewer string) (fe
 // keyServerToken is for the KMS that holds the keys of encryption zones, if there is one.
 func (f *FS) keyServerToken(ctx context.Context, h hdfsStore, renewer string) (fetched hadoop.Credentials, err error) {
 	provider, err := h.KeyProvider(ctx)
-	if _, held := f.user.Credentials.Tokens[provider]; held || !delegation.IsKMS(provider) {
+	if _, held := f.user.Credentials.Find(delegation.KMSKind, provider); held || !delegation.IsKMS(provider) {
 		return fetched, err
 	}
 	client := web.New(f.conf, f.user)
@@ -96,5 +89,9 @@ func (f *FS) keyServerToken(ctx context.Context, h hdfsStore, renewer string) (f
 	if err != nil {
 		return fetched, err
 	}
-	return fetched.With(token), nil
+	alias, err := delegation.KMSAlias(ctx, f.conf, provider)
+	if err != nil {
+		return fetched, err
+	}
+	return fetched.WithAlias(alias, token), nil
 }

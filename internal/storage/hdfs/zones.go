@@ -50,9 +50,9 @@ func (c *Client) CheckZone(ctx context.Context, dir string) error {
 	if zone, err := c.fetch(ctx, "getEZForPath", pathRequest(dir)); err != nil || zone.Int(zoneSuite) != suiteAES {
 		return diag.Refuse("%s is in an encryption zone that is not known to use AES", dir)
 	}
-	// The KMS has nothing at this address, but says so only after a login.
+	// This asks about no key at all. Any answer, even that we may not ask, comes after a login.
 	return c.askKMS(ctx, func(ctx context.Context, client *web.Client, endpoint string) (*http.Response, error) {
-		return client.Get(ctx, endpoint, nil)
+		return client.Get(ctx, endpoint+"keys/metadata", nil)
 	}, func(int, []byte) error { return nil })
 }
 
