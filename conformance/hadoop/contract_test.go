@@ -140,7 +140,7 @@ func failuresContract(t *testing.T, f folder) {
 }
 
 func modesContract(t *testing.T, f folder) {
-	if f.Scheme == "s3a" {
+	if f.IsObjectStore(f.Path) {
 		return // It has neither modes nor renaming.
 	}
 	wantMode := func(name string, want fs.FileMode) {

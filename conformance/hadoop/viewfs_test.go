@@ -108,7 +108,7 @@ func TestViewFS(t *testing.T) {
 	}
 	wantError(t, folder{files, mount.Parent()}.put(t.Context(), "beside", ""), "no file system is mounted")
 	check(t, files.Check(mount))
-	wantRefusal(t, files.CheckWrite(t.Context(), storage.ParsePath("viewfs://site/other/a")), "oss:")
+	wantRefusal(t, files.Check(storage.ParsePath("viewfs://site/other/a")), "oss:")
 	wantRefusal(t, files.CheckToken(mount), "oss:")
 }
 
