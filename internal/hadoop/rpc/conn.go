@@ -28,8 +28,6 @@ type Server struct {
 	// PrincipalKey is the setting that names the server's Kerberos principal.
 	// PrincipalKey.pattern, if it is set, says instead which ones are accepted.
 	PrincipalKey string
-	// Principal is used where there is no PrincipalKey.
-	Principal string
 	// TokenKind is the kind of delegation token that the server takes.
 	TokenKind string
 	// TokenService is the service of a token for all servers of a nameservice,

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
@@ -29,7 +28,7 @@ func (p peer) request() (id int64, body []byte) {
 	header, rest, _ := wire.CutDelimited(content)
 	_, rest, _ = wire.CutDelimited(rest)
 	body, _, _ = wire.CutDelimited(rest)
-	return protowire.DecodeZigZag(uint64(wire.Parse(header).Int(3))), body
+	return wire.Parse(header).ZigZag(requestCall), body
 }
 
 func (p peer) answer(id int64, body []byte) {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/sasl"
@@ -140,7 +138,7 @@ func (c *Conn) mechanism(ctx context.Context, method wire.Fields, token *hadoop.
 // on a challenge too many, so it ends.
 func (s *session) converse(mechanism sasl.Mechanism, method wire.Fields) error {
 	var chosen wire.Message
-	for _, field := range []protowire.Number{methodName, methodMechanism, methodProtocol, methodServer} {
+	for _, field := range []wire.Number{methodName, methodMechanism, methodProtocol, methodServer} {
 		chosen = chosen.Text(field, method.Text(field))
 	}
 	next, challenge := saslMessage(stateInitiate).Bytes(saslMethods, chosen), method.Bytes(methodChallenge)

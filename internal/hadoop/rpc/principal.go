@@ -17,7 +17,7 @@ import (
 // pass for this one.
 func (c *Conn) acceptPrincipal(ctx context.Context, service, host string) (string, error) {
 	claimed, key := service+"/"+host, c.server.PrincipalKey
-	configured := c.conf.Get(key, c.server.Principal)
+	configured := c.conf.Get(key, "")
 	expected, same := c.expectedPrincipal(ctx, configured, claimed)
 	if pattern := c.conf.Get(key+".pattern", ""); pattern != "" {
 		if !same || !strings.Contains(expected, "@") {

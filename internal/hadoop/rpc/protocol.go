@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/firesteel-spark/firesteel/internal/hadoop/sasl"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
@@ -55,7 +53,7 @@ const (
 func frame(messages ...[]byte) []byte {
 	var content []byte
 	for _, message := range messages {
-		content = protowire.AppendBytes(content, message)
+		content = wire.AppendDelimited(content, message)
 	}
 	return sasl.Frame(content)
 }
