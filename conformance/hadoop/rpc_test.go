@@ -140,9 +140,9 @@ func TestSimpleLogins(t *testing.T) {
 		"HADOOP_PROXY_USER": {vars: properties{"HADOOP_USER_NAME": "gateway", "HADOOP_PROXY_USER": "bob"}},
 		"another's token":   {vars: properties{"HADOOP_USER_NAME": "carol", "HADOOP_TOKEN_FILE_LOCATION": tokens}},
 	})
-	login{vars: properties{"HADOOP_USER_NAME": "carol", "HADOOP_PROXY_USER": "bob"}}.dial(t, h).wantDenied(t, "carol is not allowed to impersonate bob")
+	_ = login{vars: properties{"HADOOP_USER_NAME": "carol", "HADOOP_PROXY_USER": "bob"}}.dial(t, h).wantDenied(t, "carol is not allowed to impersonate bob")
 	secure := login{site: properties{"hadoop.security.authentication": "kerberos"}, vars: properties{"KRB5_CONFIG": "absent", "KRB5CCNAME": "absent"}}
-	secure.dial(t, h).wantDenied(t, "the server has no Kerberos")
+	_ = secure.dial(t, h).wantDenied(t, "the server has no Kerberos")
 }
 
 const protectionKey = "hadoop.rpc.protection"
@@ -161,7 +161,7 @@ func secureLogins(t *testing.T, h *lab.Hadoop, alice properties) {
 			vars:     properties{"KRB5CCNAME": gateway, "HADOOP_PROXY_USER": "bob", "HADOOP_TOKEN_FILE_LOCATION": tokens},
 		},
 	})
-	login{Identity: hadoop.Identity{ProxyUser: "bob"}, vars: alice}.dial(t, h).wantDenied(t, "is not allowed to impersonate bob")
+	_ = login{Identity: hadoop.Identity{ProxyUser: "bob"}, vars: alice}.dial(t, h).wantDenied(t, "is not allowed to impersonate bob")
 
 	t.Run("a token at the standby", func(t *testing.T) {
 		_, err := login{vars: properties{"HADOOP_TOKEN_FILE_LOCATION": tokens}, address: h.NameNodes[0].Address}.dial(t, h).owner(t)
@@ -173,7 +173,7 @@ func secureLogins(t *testing.T, h *lab.Hadoop, alice properties) {
 		credentials := must(hadoop.ParseCredentials([]byte(lab.ReadFile(t, tokens))))(t)
 		credentials.Tokens["ha-hdfs:lab"].Password[0]++
 		forged := lab.WriteFile(t, filepath.Join(t.TempDir(), "tokens"), string(credentials.Bytes()))
-		login{vars: properties{"HADOOP_TOKEN_FILE_LOCATION": forged}}.dial(t, h).wantDenied(t, "DIGEST-MD5")
+		_ = login{vars: properties{"HADOOP_TOKEN_FILE_LOCATION": forged}}.dial(t, h).wantDenied(t, "DIGEST-MD5")
 	})
 	for name, vars := range map[string]properties{"Kerberos": alice, "token": {"HADOOP_TOKEN_FILE_LOCATION": tokens}} {
 		for _, protection := range []string{"integrity", "privacy", "authentication,PRIVACY,integrity"} {

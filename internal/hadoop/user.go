@@ -70,7 +70,7 @@ func LogIn(host *env.Host, conf *Conf, id Identity) (*User, error) {
 	}
 	user := u
 	// Spark's login from a keytab replaces the user that the environment describes.
-	if err == nil && !(conf.Secure() && id.hasKeytab()) {
+	if err == nil && (!conf.Secure() || !id.hasKeytab()) {
 		user, err = u.withEnvironment(host, conf)
 	}
 	if err == nil {

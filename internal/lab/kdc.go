@@ -12,8 +12,12 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 )
 
-// Realm is the realm of the servers, and UserRealm one whose users they trust.
-const Realm, UserRealm = "FIRESTEEL.TEST", "USERS.TEST"
+const (
+	// Realm is the realm of the servers.
+	Realm = "FIRESTEEL.TEST"
+	// UserRealm is one whose users they may trust.
+	UserRealm = "USERS.TEST"
+)
 
 // KDC is MIT Kerberos's server on loopback.
 type KDC struct {

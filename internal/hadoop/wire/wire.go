@@ -7,10 +7,13 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+	"math"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // Number is the number of a field.
-type Number = uint64
+type Number = protowire.Number
 
 // The wire types, but for groups, which Hadoop does not use.
 const varintType, fixed64Type, bytesType, fixed32Type = 0, 1, 2, 5
@@ -20,7 +23,7 @@ const varintType, fixed64Type, bytesType, fixed32Type = 0, 1, 2, 5
 type Message []byte
 
 func (m Message) tag(field Number, kind uint64) Message {
-	return binary.AppendUvarint(m, field<<3|kind)
+	return binary.AppendUvarint(m, uint64(field)<<3|kind)
 }
 
 // Int appends an int32, int64, uint32, uint64 or enum field.
@@ -93,8 +96,8 @@ func parse(b []byte, err *error) Fields {
 
 func cutField(b []byte) (f field, rest []byte, ok bool) {
 	tag, b, ok := cutVarint(b)
-	switch f.number, f.kind = tag>>3, tag&7; {
-	case !ok || f.number == 0:
+	switch f.number, f.kind = Number(tag>>3), tag&7; {
+	case !ok || f.number == 0 || tag>>3 > math.MaxInt32:
 		return f, nil, false
 	case f.kind == varintType:
 		f.integer, rest, ok = cutVarint(b)

@@ -39,8 +39,7 @@ func FuzzAgainstProtobuf(f *testing.F) {
 		for rest := raw; len(rest) > 0; {
 			_, _, size := pw.ConsumeField(rest)
 			if size < 0 {
-				// Protobuf also limits the number of a field, which is harmless here.
-				if _, _, tag := pw.ConsumeTag(rest); tag > 0 && Parse(raw).Err() == nil {
+				if Parse(raw).Err() == nil {
 					t.Errorf("%x passes for a message", raw)
 				}
 				return
