@@ -75,7 +75,7 @@ func (p *profile) read(path string) error {
 		return fmt.Errorf("%s: past the limit of %d files or %d MiB: does a file include itself?", path, maxConfigFiles, maxConfigBytes>>20)
 	}
 	var scope []string
-	for number, line := range strings.Split(content, "\n") {
+	for number, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), "\n") {
 		words := strings.Fields(line)
 		line = strings.TrimSpace(line)
 		key, value, assigns := strings.Cut(line, "=")

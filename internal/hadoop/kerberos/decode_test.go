@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/iana/keyusage"
 	"github.com/jcmturner/gokrb5/v8/keytab"
 	"github.com/jcmturner/gokrb5/v8/types"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
 func testContext(choice byte) *Context {
@@ -113,9 +116,12 @@ func FuzzCacheAndKeytab(f *testing.F) {
 }
 
 func TestRealmOfAHost(t *testing.T) {
-	config := &Config{DefaultRealm: "HOME", profile: &profile{values: map[string][]string{
-		"domain_realm .a.test": {"DOTTED"}, "domain_realm b.test": {"BARE"}, "domain_realm one.a.test": {"EXACT"},
-	}}}
+	// The lines end in each way that Java knows.
+	config, err := LoadConfig(lab.WriteFile(t, filepath.Join(t.TempDir(), "krb5.conf"),
+		"[libdefaults]\rdefault_realm = HOME\r\n[domain_realm]\n.a.test = DOTTED\nB.test = BARE\none.a.test = EXACT"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	for host, want := range map[string]string{"x.y.A.test": "DOTTED", "one.a.test": "EXACT", "x.b.test": "BARE", "a.test": "HOME", "": "HOME"} {
 		if got := config.Realm(host); got != want {
 			t.Errorf("%s: got %s, want %s", host, got, want)
