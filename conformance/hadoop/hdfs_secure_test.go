@@ -79,10 +79,10 @@ func TestSecureHDFS(t *testing.T) {
 		f.wantGone(t, "in-clear")
 	})
 	t.Run("tokens", func(t *testing.T) { fetchesTokensAsHadoop(t, h, other, kms, alice) })
-	t.Run("encryption zone", func(t *testing.T) { usesEncryptionZone(t, other, kms, alice) })
+	t.Run("encryption zone", func(t *testing.T) { usesEncryptionZone(t, other, alice) })
 }
 
-func usesEncryptionZone(t *testing.T, h *lab.Hadoop, kms *lab.TokenServer, alice properties) {
+func usesEncryptionZone(t *testing.T, h *lab.Hadoop, alice properties) {
 	zone := func(vars, changes properties) folder {
 		return folder{client(t, h, vars, changes).FS, storage.ParsePath("/encrypted")}
 	}

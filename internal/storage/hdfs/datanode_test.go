@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/firesteel-spark/firesteel/internal/hadoop/sasl"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
@@ -22,7 +20,7 @@ func encodePacket(offset int64, data []byte, sum checksum) []byte {
 	return p.encoded
 }
 
-func delimited(message wire.Message) []byte { return protowire.AppendBytes(nil, message) }
+func delimited(message wire.Message) []byte { return appendMessage(nil, message) }
 
 func ack(sequence int64, statuses ...int64) []byte {
 	message := wire.Message(nil).ZigZag(ackSequence, sequence)
@@ -54,7 +52,7 @@ func TestPacketsSurviveTheWireAndDamageIsFound(t *testing.T) {
 }
 
 func TestOversizedRepliesAreRefusedUnread(t *testing.T) {
-	_, err := readMessage(buffered(protowire.AppendVarint(nil, maxMessage+1)))
+	_, err := readMessage(buffered(binary.AppendUvarint(nil, maxMessage+1)))
 	if err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Errorf("a message: %v", err)
 	}

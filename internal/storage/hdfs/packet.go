@@ -10,8 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 )
 
@@ -71,6 +69,15 @@ func (c checksum) appendSums(sums, data []byte) []byte {
 	return sums
 }
 
+// A header is a protobuf message, but of fields of fixed width, so each has a fixed place.
+const (
+	fixed64, fixed32 = 1, 5
+
+	offsetTag   = packetOffset<<3 | fixed64
+	sequenceTag = packetSequence<<3 | fixed64
+	lengthTag   = packetLength<<3 | fixed32
+)
+
 type packetHeader struct {
 	// offset is the place of the data in the block.
 	offset, sequence int64
@@ -82,30 +89,21 @@ type packetHeader struct {
 // append writes all that precedes a packet's checksums.
 func (h packetHeader) append(b []byte, sums int) []byte {
 	b = binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(b, uint32(4+sums+h.length)), headerSize)
-	b = protowire.AppendFixed64(protowire.AppendTag(b, packetOffset, protowire.Fixed64Type), uint64(h.offset))
-	b = protowire.AppendFixed64(protowire.AppendTag(b, packetSequence, protowire.Fixed64Type), uint64(h.sequence))
+	b = binary.LittleEndian.AppendUint64(append(b, offsetTag), uint64(h.offset))
+	b = binary.LittleEndian.AppendUint64(append(b, sequenceTag), uint64(h.sequence))
 	b = wire.Message(b).Bool(packetLast, h.last)
-	return protowire.AppendFixed32(protowire.AppendTag(b, packetLength, protowire.Fixed32Type), uint32(h.length))
+	return binary.LittleEndian.AppendUint32(append(b, lengthTag), uint32(h.length))
 }
 
 var errMalformedPacket = errors.New("malformed packet")
 
-// parseHeader reads the fields that a reader needs. They are of fixed width, which package wire leaves out.
+// parseHeader reads the fields that a reader needs. Optional ones may follow them.
 func parseHeader(b []byte) (packetHeader, error) {
-	var h packetHeader
-	for len(b) > 0 {
-		number, kind, size := protowire.ConsumeField(b)
-		switch {
-		case size < 0:
-			return h, errMalformedPacket
-		case number == packetOffset && kind == protowire.Fixed64Type:
-			h.offset = int64(binary.LittleEndian.Uint64(b[size-8:]))
-		case number == packetLength && kind == protowire.Fixed32Type:
-			h.length = int(int32(binary.LittleEndian.Uint32(b[size-4:])))
-		}
-		b = b[size:]
+	const lengthAt = headerSize - 4
+	if len(b) < headerSize || b[0] != offsetTag || b[lengthAt-1] != lengthTag {
+		return packetHeader{}, errMalformedPacket
 	}
-	return h, nil
+	return packetHeader{offset: int64(binary.LittleEndian.Uint64(b[1:])), length: int(int32(binary.LittleEndian.Uint32(b[lengthAt:])))}, nil
 }
 
 // packet is one that we send. Its data lies at the end of a buffer with room

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // window is the most packets that wait for their acknowledgement.
@@ -99,7 +97,8 @@ func readAck(r *bufio.Reader, nodes int) (sequence int64, culprit int, err error
 			return 0, i, errors.New("it failed to take a packet: " + statusText(statuses[i]))
 		}
 	}
-	sequence = protowire.DecodeZigZag(uint64(ack.Int(ackSequence)))
+	zigzag := ack.Int(ackSequence)
+	sequence = int64(uint64(zigzag)>>1) ^ -(zigzag & 1)
 	if len(statuses) != nodes && sequence != heartbeatSequence {
 		return 0, 0, fmt.Errorf("it answered for %d DataNodes out of %d", len(statuses), nodes)
 	}

@@ -11,8 +11,6 @@ import (
 	"io"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/sasl"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
@@ -64,7 +62,7 @@ func saslStep(payload []byte) wire.Message {
 }
 
 func exchange(conn *dataConn, opening string, message wire.Message) (wire.Fields, error) {
-	if _, err := conn.Write(protowire.AppendBytes([]byte(opening), message)); err != nil {
+	if _, err := conn.Write(appendMessage([]byte(opening), message)); err != nil {
 		return wire.Fields{}, err
 	}
 	reply, err := readMessage(conn.Reader)

@@ -86,7 +86,7 @@ func (w *Writer) ReadFrom(r io.Reader) (written int64, err error) {
 		written += int64(n)
 		w.advance(n)
 	}
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken source.
+	if err == io.EOF { // A wrapped EOF is a broken source.
 		err = nil
 	}
 	return written, cmp.Or(w.err, err)
