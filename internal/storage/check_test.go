@@ -29,7 +29,7 @@ func newFS(t *testing.T, release, settings string) *storage.FS {
 	if err != nil {
 		t.Fatal(err)
 	}
-	user, err := hadoop.NewUser(host, conf, "", "")
+	user, err := hadoop.LogIn(host, conf, hadoop.Identity{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/clock"
@@ -23,7 +23,7 @@ const (
 	connectTimeout = 10 * time.Second
 	// idleTimeout ends a connection on which nothing moves. It is S3A's default.
 	idleTimeout = 200 * time.Second
-	// A request is tried for about 20 seconds. Before the store has ever answered
+	// A request is tried for about 20 seconds. Before its server has ever answered
 	// it is given up sooner, since the jvm route may know a way, such as a proxy.
 	maxAttempts, firstContactAttempts = 10, 3
 	firstPause, maxPause              = 100 * time.Millisecond, 5 * time.Second
@@ -35,7 +35,8 @@ const (
 // no proxy and follows no redirect, which would take credentials elsewhere.
 type Client struct {
 	transport *http.Transport
-	answered  atomic.Bool
+	// answered has the hosts that have ever replied.
+	answered sync.Map
 }
 
 // NewClient trusts the given authorities, or the system's if roots is nil.
@@ -76,7 +77,8 @@ func (c *Client) Do(ctx context.Context, r Request) (*http.Response, error) {
 		if err == nil {
 			return response, nil
 		}
-		if ctx.Err() != nil || !retryable(err) || attempt == maxAttempts || attempt >= firstContactAttempts && !c.answered.Load() {
+		_, answered := c.answered.Load(request.URL.Host)
+		if ctx.Err() != nil || !retryable(err) || attempt == maxAttempts || attempt >= firstContactAttempts && !answered {
 			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 		if err := clock.Sleep(ctx, pause/2+rand.N(pause)); err != nil {
@@ -140,10 +142,10 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, &NetworkError{request.URL.Host, err}
 	}
+	c.answered.Store(request.URL.Host, true)
 	if response.StatusCode/100 != 2 {
 		return nil, newStatusError(response)
 	}
-	c.answered.Store(true)
 	return response, nil
 }
 

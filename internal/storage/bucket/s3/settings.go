@@ -94,6 +94,8 @@ func (s settings) locate(e *endpoint, key string) (region string, err error) {
 		}
 		e.server, _ = url.Parse(text) // IsURL has parsed it.
 		region = cmp.Or(region, regionOf(e.server.Hostname()))
+	} else if vars := s.Host.Vars; vars["AWS_ENDPOINT_URL_S3"]+vars["AWS_ENDPOINT_URL"] != "" {
+		return "", diag.Refuse("%s names no server, and only some of Amazon's SDKs read AWS_ENDPOINT_URL*", key)
 	} else if region != "" && !isHostLabel(region) {
 		return "", s.Conf.Invalid(s.key("endpoint.region"), "a region such as eu-west-1")
 	}
