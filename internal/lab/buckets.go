@@ -19,7 +19,7 @@ import (
 // file systems s3a:, gs: and abfs:.
 func BucketConnectors(t testing.TB) string {
 	t.Helper()
-	return mavenJars(t, "internal/lab/connectors/pom.xml")
+	return MavenJars(t, "internal/lab/connectors/pom.xml")
 }
 
 // Azurite is Microsoft's emulator of the Blob API, on loopback. It checks signatures.

@@ -122,9 +122,6 @@ func (d *Daemon) Tool(t testing.TB, class string, args ...string) string {
 	return output
 }
 
-// mavenJars is the old name of MavenJars.
-func mavenJars(t testing.TB, pom string) string { return MavenJars(t, pom) }
-
 // MavenJars returns the class path of the dependencies of a pom, whose path is from the top of the checkout.
 func MavenJars(t testing.TB, pom string) string {
 	t.Helper()
