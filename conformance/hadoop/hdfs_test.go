@@ -115,7 +115,8 @@ func keepsPermissions(t *testing.T, h *lab.Hadoop) {
 	check(t, home.MkdirAll(t.Context(), home.Join("private"), 0o700))
 	h.Shell(t, "-setfacl", "-m", "default:other::---", home.Join("private").Path)
 	check(t, home.Create(t.Context(), home.Join("private/twice"), storage.CreateOptions{Mode: 0o644, Replication: 2}, func(io.Writer) error { return nil }))
-	if got := h.Shell(t, "-stat", "%u %a %r", home.Join("private/twice").Path); got != "alice 644 2\n" {
+	check(t, home.SetModTime(t.Context(), home.Join("private/twice"), time.UnixMilli(1700000000123)))
+	if got := h.Shell(t, "-stat", "%u %a %r %Y", home.Join("private/twice").Path); got != "alice 644 2 1700000000123\n" {
 		t.Errorf("Hadoop has %q", got)
 	}
 	bob := folder{client(t, h, properties{"HADOOP_USER_NAME": "bob"}, nil).FS, home.Join("private")}

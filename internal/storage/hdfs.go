@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
 	"github.com/firesteel-spark/firesteel/internal/storage/hdfs"
@@ -117,4 +118,14 @@ func (f *FS) CheckWrite(ctx context.Context, dir Path) error {
 		return checker.checkWrite(ctx, dir)
 	}
 	return err
+}
+
+// SetModTime sets the time of modification of a file on HDFS. Call it after Create, which sets it too.
+func (f *FS) SetModTime(ctx context.Context, p Path, t time.Time) error {
+	return f.do("set the time of", p, func(s store, p Path) error {
+		if h, ok := s.(hdfsStore); ok {
+			return h.SetModTime(ctx, p.Path, t)
+		}
+		return errors.ErrUnsupported
+	})
 }

@@ -160,6 +160,13 @@ func (c *Client) Chmod(ctx context.Context, path string, mode fs.FileMode) error
 	return err
 }
 
+// SetModTime sets the time of modification, to the millisecond.
+func (c *Client) SetModTime(ctx context.Context, path string, t time.Time) error {
+	const unchanged = -1
+	_, err := c.call(ctx, "setTimes", pathRequest(path).Int(timesModified, t.UnixMilli()).Int(timesAccessed, unchanged))
+	return err
+}
+
 // Rename moves a file or folder, and never replaces one.
 func (c *Client) Rename(ctx context.Context, from, to string) error {
 	_, err := c.call(ctx, "rename2", pathRequest(from).Text(renameTo, to).Bool(renameOverwrite, false))

@@ -58,7 +58,7 @@ func (c *Client) request(ctx context.Context, nodes []dataNode, token []byte, op
 	if err != nil {
 		return nil, wire.Fields{}, cmp.Or(context.Cause(ctx), err)
 	}
-	_, err = conn.Write(appendMessage([]byte{0, transferVersion, op}, message))
+	_, err = conn.Write(wire.AppendDelimited([]byte{0, transferVersion, op}, message))
 	var response wire.Fields
 	if err == nil {
 		response, err = readMessage(conn.Reader)
@@ -118,12 +118,7 @@ func (c *Client) dial(ctx context.Context, nodes []dataNode, login *login) (*dat
 	return conn, nil
 }
 
-// appendMessage puts a message's length before it, as a varint.
-func appendMessage(b []byte, message wire.Message) []byte {
-	return append(binary.AppendUvarint(b, uint64(len(message))), message...)
-}
-
-// readMessage reads what appendMessage writes.
+// readMessage reads a message that its length precedes as a varint.
 func readMessage(r *bufio.Reader) (wire.Fields, error) {
 	size, err := binary.ReadUvarint(r)
 	if err != nil {

@@ -20,7 +20,7 @@ func encodePacket(offset int64, data []byte, sum checksum) []byte {
 	return p.encoded
 }
 
-func delimited(message wire.Message) []byte { return appendMessage(nil, message) }
+func delimited(message wire.Message) []byte { return wire.AppendDelimited(nil, message) }
 
 func ack(sequence int64, statuses ...int64) []byte {
 	message := wire.Message(nil).ZigZag(ackSequence, sequence)

@@ -69,15 +69,6 @@ func (c checksum) appendSums(sums, data []byte) []byte {
 	return sums
 }
 
-// A header is a protobuf message, but of fields of fixed width, so each has a fixed place.
-const (
-	fixed64, fixed32 = 1, 5
-
-	offsetTag   = packetOffset<<3 | fixed64
-	sequenceTag = packetSequence<<3 | fixed64
-	lengthTag   = packetLength<<3 | fixed32
-)
-
 type packetHeader struct {
 	// offset is the place of the data in the block.
 	offset, sequence int64
@@ -89,21 +80,7 @@ type packetHeader struct {
 // append writes all that precedes a packet's checksums.
 func (h packetHeader) append(b []byte, sums int) []byte {
 	b = binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(b, uint32(4+sums+h.length)), headerSize)
-	b = binary.LittleEndian.AppendUint64(append(b, offsetTag), uint64(h.offset))
-	b = binary.LittleEndian.AppendUint64(append(b, sequenceTag), uint64(h.sequence))
-	b = wire.Message(b).Bool(packetLast, h.last)
-	return binary.LittleEndian.AppendUint32(append(b, lengthTag), uint32(h.length))
-}
-
-var errMalformedPacket = errors.New("malformed packet")
-
-// parseHeader reads the fields that a reader needs. Optional ones may follow them.
-func parseHeader(b []byte) (packetHeader, error) {
-	const lengthAt = headerSize - 4
-	if len(b) < headerSize || b[0] != offsetTag || b[lengthAt-1] != lengthTag {
-		return packetHeader{}, errMalformedPacket
-	}
-	return packetHeader{offset: int64(binary.LittleEndian.Uint64(b[1:])), length: int(int32(binary.LittleEndian.Uint32(b[lengthAt:])))}, nil
+	return wire.Message(b).Fixed64(packetOffset, h.offset).Fixed64(packetSequence, h.sequence).Bool(packetLast, h.last).Fixed32(packetLength, int32(h.length))
 }
 
 // packet is one that we send. Its data lies at the end of a buffer with room
@@ -161,9 +138,10 @@ func (r *packetReader) next() (offset int64, data []byte, err error) {
 	if _, err := io.ReadFull(r.from, r.buffer); err != nil {
 		return 0, nil, err
 	}
-	h, err := parseHeader(r.buffer[:header])
-	if err != nil || h.offset < 0 || h.length < 0 || h.length+r.checksum.size(h.length) != int(payload) {
-		return 0, nil, errMalformedPacket
+	fields := wire.Parse(r.buffer[:header])
+	h := packetHeader{offset: fields.Int(packetOffset), length: int(int32(fields.Int(packetLength)))}
+	if fields.Err() != nil || h.offset < 0 || h.length < 0 || h.length+r.checksum.size(h.length) != int(payload) {
+		return 0, nil, errors.New("malformed packet")
 	}
 	sums, data := r.buffer[header:len(r.buffer)-h.length], r.buffer[len(r.buffer)-h.length:]
 	if r.sums = r.checksum.appendSums(r.sums[:0], data); !bytes.Equal(sums, r.sums) {

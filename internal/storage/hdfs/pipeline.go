@@ -97,8 +97,7 @@ func readAck(r *bufio.Reader, nodes int) (sequence int64, culprit int, err error
 			return 0, i, errors.New("it failed to take a packet: " + statusText(statuses[i]))
 		}
 	}
-	zigzag := ack.Int(ackSequence)
-	sequence = int64(uint64(zigzag)>>1) ^ -(zigzag & 1)
+	sequence = ack.ZigZag(ackSequence)
 	if len(statuses) != nodes && sequence != heartbeatSequence {
 		return 0, 0, fmt.Errorf("it answered for %d DataNodes out of %d", len(statuses), nodes)
 	}

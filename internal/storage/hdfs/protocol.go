@@ -25,6 +25,10 @@ const (
 	// SetPermissionRequestProto
 	chmodPermission = 2
 
+	// SetTimesRequestProto
+	timesModified = 2
+	timesAccessed = 3
+
 	// Rename2RequestProto
 	renameTo        = 2
 	renameOverwrite = 3

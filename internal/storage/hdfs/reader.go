@@ -174,7 +174,7 @@ func (r *reader) readPacket(b *locatedBlock) error {
 func (r *reader) endBlock() {
 	rest := packetReader{from: r.conn, checksum: r.packets.checksum}
 	if _, _, err := rest.next(); err == nil {
-		_, _ = r.conn.Write(appendMessage(nil, wire.Message(nil).Int(readStatus, statusSuccess)))
+		_, _ = r.conn.Write(wire.AppendDelimited(nil, wire.Message(nil).Int(readStatus, statusSuccess)))
 	}
 	r.disconnect()
 	r.blocks, r.rounds, r.failure = r.blocks[1:], 0, nil

@@ -62,7 +62,7 @@ func saslStep(payload []byte) wire.Message {
 }
 
 func exchange(conn *dataConn, opening string, message wire.Message) (wire.Fields, error) {
-	if _, err := conn.Write(appendMessage([]byte(opening), message)); err != nil {
+	if _, err := conn.Write(wire.AppendDelimited([]byte(opening), message)); err != nil {
 		return wire.Fields{}, err
 	}
 	reply, err := readMessage(conn.Reader)
