@@ -49,6 +49,16 @@ func BenchmarkKubernetes(b *testing.B) {
 	factor := float64(ours.Wall) / float64(floor)
 	Note(Figure{What: "Kubernetes submit against its floor", Value: fmt.Sprintf("%.1f times", factor), Target: "2 times at most", Met: factor <= 2})
 
+	plain, once := args("plain"), args("once")
+	var plains, onces []Sample
+	for i := range 201 {
+		without, _ := Once(b, command(ourBin, plain)())
+		with, _ := Once(b, command(ourBin, append([]string{"--run-id", fmt.Sprint(i)}, once...))())
+		plains, onces = append(plains, without), append(onces, with)
+	}
+	factor = float64(Median(onces).Wall) / float64(Median(plains).Wall)
+	Note(Figure{What: "Kubernetes submit with --run-id against one without", Value: fmt.Sprintf("%.2f times", factor), Target: "1.5 times at most", Met: factor <= 1.5})
+
 	run := func(command func() *exec.Cmd) func() error { return func() error { return command().Run() } }
 	request := firesteel.Request{Args: args("api"), Env: vars.List(), Dir: b.TempDir()}
 	for _, c := range []struct {
@@ -72,6 +82,36 @@ func BenchmarkKubernetes(b *testing.B) {
 		}
 		Note(Figure{What: "Kubernetes submissions a minute, 8 in parallel: " + c.who, Value: fmt.Sprintf("%.0f", rate)})
 	}
+}
+
+// BenchmarkKubernetesList lists ten times as many drivers, which should take at
+// most about ten times the time and memory.
+func BenchmarkKubernetesList(b *testing.B) {
+	k, vars := lab.StartKubernetes(b), lab.Vars(b, lab.Spark(b, lab.Newest()))
+	k.Configure(b, vars)
+	command := func(args ...string) *exec.Cmd {
+		return lab.Command(vars, filepath.Join(lab.Bin(b), "spark-submit"), append([]string{"--master", k.Master}, args...)...)
+	}
+	pod := parseManifests(b, lab.Run(b, command("--dry-run", "--manifests", "--deploy-mode", "cluster", "--class", "App",
+		"--conf", "spark.kubernetes.container.image=spark", "local:///opt/app.jar")).Stdout)[0]
+	var samples []Sample
+	made := 0
+	for _, count := range []int{500, 5000} {
+		for ; made < count; made++ {
+			pod["metadata"].(map[string]any)["name"] = fmt.Sprint("job-", made)
+			k.Do(b, http.MethodPost, "/api/v1/namespaces/default/pods", pod, nil)
+		}
+		if lines := strings.Count(lab.Run(b, command("--list", "--json")).Stdout, "\n"); lines != count {
+			b.Fatalf("listed %d of %d", lines, count)
+		}
+		samples = append(samples, Repeat(b, 5, func() *exec.Cmd { return command("--list", "--json") }))
+	}
+	few, many := samples[0], samples[1]
+	Note(Figure{
+		What:   "Kubernetes --list of 500 jobs, and of 5,000",
+		Value:  fmt.Sprintf("%s and %s; %s and %s", Duration(few.Wall), Megabytes(few.Peak), Duration(many.Wall), Megabytes(many.Peak)),
+		Target: "in proportion: 12 times at most", Met: many.Wall <= 12*few.Wall && many.Peak <= 12*few.Peak,
+	})
 }
 
 // BenchmarkOperator has the Kubeflow operator, with its chart's defaults, take
@@ -105,14 +145,7 @@ func replay(b *testing.B, k *lab.Kubernetes, manifests string) time.Duration {
 		metadata["name"], metadata["namespace"], metadata["ownerReferences"] = name, namespace, owner
 		k.DoAs(b, lab.SparkToken, http.MethodPost, path, object, nil)
 	}
-	var objects []map[string]any
-	for _, document := range strings.Split(manifests, "---\n")[1:] {
-		var object map[string]any
-		if err := yaml.Unmarshal([]byte(document), &object); err != nil {
-			b.Fatal(err)
-		}
-		objects = append(objects, object)
-	}
+	objects := parseManifests(b, manifests)
 	samples := make([]Sample, 201)
 	for i := range samples {
 		name, start := fmt.Sprint("job-", i), time.Now()
@@ -127,6 +160,17 @@ func replay(b *testing.B, k *lab.Kubernetes, manifests string) time.Duration {
 		samples[i].Wall = time.Since(start)
 	}
 	return Median(samples).Wall
+}
+
+func parseManifests(b *testing.B, text string) (objects []map[string]any) {
+	for _, document := range strings.Split("\n"+text, "\n---\n")[1:] {
+		var object map[string]any
+		if err := yaml.Unmarshal([]byte(document), &object); err != nil {
+			b.Fatal(err)
+		}
+		objects = append(objects, object)
+	}
+	return objects
 }
 
 func perMinute(b *testing.B, count int, submit func() error) float64 {

@@ -53,6 +53,15 @@ func TestClient(t *testing.T) {
 	t.Run("no-right-to-wait", s.noRightToWait)
 	t.Run("server-restart", s.serverRestart)
 
+	t.Run("run-id", s.runID)
+	t.Run("run-id-races", s.runIDRaces)
+	t.Run("run-id-slow-maker", s.runIDSlowMaker)
+	t.Run("run-id-after-sigkill", s.runIDAfterSIGKILL)
+	t.Run("list", s.list)
+	t.Run("tail", s.tail)
+	t.Run("go-api", s.goAPI)
+	t.Run("wait-on-jvm-route", s.waitOnJVMRoute)
+
 	t.Run("driver-runs", s.driverRuns)
 }
 

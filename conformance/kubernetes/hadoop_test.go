@@ -108,6 +108,20 @@ func (s *site) uploadsToHDFS(t *testing.T) {
 	expect(t, ours.set(secret...).submit(), 0)
 	same(t, theirs.snapshot(), ours.snapshot())
 
+	// The cluster lets "gateway" act for anybody. A proxy user rules out a keytab.
+	gateway := "gateway@" + lab.Realm
+	tickets := h.KDC.Login(t, gateway)
+	proxying := func() *job {
+		j := newJob(lab.Newest()).set(secret...).set("~file.upload.path=" + h.FS + "/tmp/proxied")
+		j.app, j.options, j.vars["KRB5CCNAME"] = []string{"job.py"}, append(j.options, "--proxy-user", "alice"), tickets
+		return j
+	}
+	theirs, ours = proxying(), proxying()
+	expect(t, theirs.submitWithStock(), 0)
+	expect(t, ours.submit(), 0)
+	same(t, theirs.snapshot(), ours.snapshot())
+	same(t, readHDFS(t, hdfs, theirs.script()), readHDFS(t, hdfs, ours.script()))
+
 	failed := uploading(lab.Newest()).refusingPods()
 	expect(t, failed.submit(), 1, "Uploading file", "injected")
 	if left, err := hdfs.List(t.Context(), storage.ParsePath(h.FS+"/tmp/"+failed.namespace)); err != nil || len(left) > 0 {
@@ -129,7 +143,7 @@ func openHDFS(t *testing.T, host *env.Host, principal, keytab string) *storage.F
 	if err != nil {
 		t.Fatal(err)
 	}
-	user, err := hadoop.NewUser(host, conf, principal, keytab)
+	user, err := hadoop.LogIn(host, conf, hadoop.Identity{Principal: principal, Keytab: keytab})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -103,11 +103,16 @@ func (s *site) waitingFlags(t *testing.T) {
 		s.StartPod(t, j.namespace, "job")
 		process.Await(`"state":"Running"`)
 		s.EndPod(t, j.namespace, "job", 3)
-		var want string
-		for _, rest := range []string{`"SUBMITTED","url":""`, `"Pending","url":""`, `"Running","url":""`, `"Failed","url":"","exitCode":3`} {
-			want += fmt.Sprintf(`{"id":"%s:job","state":%s}`+"\n", j.namespace, rest)
+		var states []string
+		lines := lab.JSONLines(t, process.Wait().Stdout)
+		for _, line := range lines {
+			states = append(states, line.ID+" "+line.State)
 		}
-		same(t, want, process.Wait().Stdout)
+		id, last := j.namespace+":job", lines[len(lines)-1]
+		same(t, []string{id + " SUBMITTED", id + " Pending", id + " Running", id + " Failed"}, states)
+		pod := j.pod()
+		same(t, []any{3, "failed", "com-example-main", pod.Labels["spark-app-selector"], pod.CreationTimestamp.Unix()},
+			[]any{*last.ExitCode, last.Phase, last.Name, last.AppID, last.Submitted.Unix()})
 	})
 	t.Run("kill-and-wait", func(t *testing.T) {
 		j := s.newJob(t, lab.Newest())
@@ -118,6 +123,7 @@ func (s *site) waitingFlags(t *testing.T) {
 		s.EndPod(t, j.namespace, "job", 143)
 		process.Await(`"state":"Deleted"`)
 		expect(t, process.Wait(), 0)
+		lab.JSONLines(t, process.Wait().Stdout)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -143,7 +144,13 @@ func (k *Kubernetes) serveLog(w http.ResponseWriter, r *http.Request) {
 	path := strings.Split(r.URL.Path, "/")
 	log := k.containerLog(path[2], path[3], path[4])
 	since, _ := time.Parse(time.RFC3339, r.FormValue("sinceTime")) // Absent means from the start.
-	for served := 0; ; {
+	served := 0
+	if lines, err := strconv.Atoi(r.FormValue("tailLines")); err == nil {
+		log.mu.Lock()
+		served = max(len(log.pieces)-lines, 0)
+		log.mu.Unlock()
+	}
+	for {
 		last := log.ended.Load() || r.FormValue("follow") != "true"
 		log.mu.Lock()
 		pieces := log.pieces[served:]

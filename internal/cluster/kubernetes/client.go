@@ -13,6 +13,7 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/hadoop"
 )
 
 type client struct {
@@ -29,13 +30,16 @@ type client struct {
 
 // New returns a client for the target.
 func New(target cluster.Target) (cluster.Client, error) {
+	if err := target.CheckJVM(hadoop.JVMOptions + kubeapi.JVMOptions() + " -Duser.name=* -Duser.home=*"); err != nil {
+		return nil, err
+	}
 	api, err := kubeapi.New(target)
 	if err != nil {
 		return nil, err
 	}
 	c := &client{Target: target, api: api}
 	conf := c.Settings()
-	c.stockWaits = conf.Bool("spark.kubernetes.submission.waitAppCompletion", true)
+	c.stockWaits = conf.Bool(waitKey, true)
 	c.interval = conf.Duration(intervalKey, time.Second, time.Millisecond)
 	if _, ok := conf.Lookup(graceKey); ok {
 		c.grace = new(int64(conf.Duration(graceKey, 0, time.Second) / time.Second))
@@ -50,6 +54,7 @@ func New(target cluster.Target) (cluster.Client, error) {
 }
 
 const (
+	waitKey     = "spark.kubernetes.submission.waitAppCompletion"
 	intervalKey = "spark.kubernetes.report.interval"
 	graceKey    = "spark.kubernetes.appKillPodDeletionGracePeriod"
 )
@@ -58,6 +63,11 @@ func (c *client) Close() error {
 	c.api.Close()
 	c.hadoop.close()
 	return nil
+}
+
+// namespace is where a submission goes. As in stock, the kubeconfig has no say.
+func (c *client) namespace() string {
+	return c.Settings().String("spark.kubernetes.namespace", "default")
 }
 
 func refTo(o manifest.Object) kubeapi.Ref {
@@ -84,6 +94,14 @@ const (
 	submissionPrefix = "spark.kubernetes.authenticate.submission"
 	authorityHint    = "name the cluster's certificate authority in the kubeconfig or in " + submissionPrefix + ".caCertFile"
 )
+
+// explain is advise for a failure that has left nothing behind, and marks one that may pass.
+func explain(err error) error {
+	if err = advise(err); kubeapi.Of(err).Retryable() {
+		return cluster.Mark(err, cluster.ErrRetryable)
+	}
+	return err
+}
 
 // advise adds a hint to the failures that have a usual cause.
 func advise(err error) error {

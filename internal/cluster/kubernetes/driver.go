@@ -17,9 +17,8 @@ type driver struct {
 	*client
 	appName string
 	// first is the pod as it was created or attached to, and is never changed.
-	first *pod
-	// submitted is false after Attach.
-	submitted bool
+	first  *pod
+	origin origin
 	// newest is the last state that Next or Probe has seen.
 	newest atomic.Pointer[pod]
 	log    logCursor
@@ -32,8 +31,19 @@ type driver struct {
 	lastHeartbeat time.Time
 }
 
-func newDriver(c *client, first *pod, appName string) *driver {
-	d := &driver{client: c, first: first, appName: appName}
+// An origin is how a driver came to be followed, which decides what is printed.
+type origin int
+
+const (
+	submitted origin = iota
+	// attached is a driver that was named by its id.
+	attached
+	// delegated is one that stock's client has submitted, and has said so.
+	delegated
+)
+
+func newDriver(c *client, first *pod, appName string, origin origin) *driver {
+	d := &driver{client: c, first: first, appName: appName, origin: origin}
 	d.newest.Store(first)
 	return d
 }
@@ -42,10 +52,10 @@ func (d *driver) ID() string { return d.first.id() }
 
 func (d *driver) appID() string { return d.first.Metadata.Labels[manifest.AppIDLabel] }
 
-// introduce prints the name of a pod that has just been created. Stock prints it
+// introduce prints the name of a pod that has just been submitted. Stock prints it
 // only if it waits, but Airflow also needs it to track the pod by itself.
 func (d *driver) introduce() {
-	if d.submitted = true; d.stockWaits {
+	if d.stockWaits {
 		d.announce()
 	} else {
 		d.Log.Printf("pod name: %s", d.first.Metadata.Name)
@@ -58,7 +68,7 @@ func (d *driver) Probe(ctx context.Context) (cluster.Status, error) {
 	d.api.Reconnect()
 	p, err := d.refresh(ctx, d.newest.Load())
 	if err != nil {
-		return cluster.Status{}, advise(err)
+		return cluster.Status{}, explain(err)
 	}
 	d.observe(p)
 	return p.status(), nil
@@ -85,7 +95,7 @@ func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 	if d.reported == nil {
 		d.reported = d.first
 		// Where stock would not wait, it prints no block, so only a second call does.
-		if !d.submitted {
+		if d.origin == attached {
 			d.announce()
 		}
 		return d.reported.status(), nil
@@ -105,7 +115,7 @@ func (d *driver) Next(ctx context.Context) (cluster.Status, error) {
 	case <-ctx.Done():
 		return d.reported.status(), context.Cause(ctx)
 	case err := <-d.watch.failure:
-		return d.reported.status(), advise(err)
+		return d.reported.status(), explain(err)
 	case d.reported = <-d.watch.changes:
 		if d.observe(d.reported); !d.reported.deleted {
 			d.logState(d.reported)
@@ -139,12 +149,16 @@ func (d *driver) heartbeat(p *pod) {
 }
 
 func (d *driver) Finish(context.Context, cluster.Status) error {
-	switch last := d.newest.Load(); {
+	last := d.newest.Load()
+	if d.Waits && last.status().Phase.Final() {
+		d.announce() // The job of a run id may have ended before this process began.
+	}
+	switch {
 	case d.announced:
 		d.heartbeat(last)
 		d.Log.Info(watcherLogger, "Container final statuses:\n\n%s", last.describeContainers(1, d.Waits))
 		d.Log.Info(watcherLogger, "Application %s with application ID %s and submission ID %s finished", d.appName, d.appID(), d.ID())
-	case d.submitted:
+	case d.origin == submitted:
 		d.Log.Info("Client", "Deployed Spark application %s with application ID %s and submission ID %s into Kubernetes", d.appName, d.appID(), d.ID())
 	}
 	return nil

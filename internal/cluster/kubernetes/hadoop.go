@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/manifest"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
@@ -13,58 +14,93 @@ import (
 // hadoopSide is the part that Hadoop plays in every submission: it names the
 // user, takes the uploads and serves remote templates.
 type hadoopSide struct {
+	cluster.Target
 	secure bool
 	user   *hadoop.User
-	files  *storage.FS
+	// files is nil until openFiles.
+	files *storage.FS
 }
 
-func (c *client) loadHadoop() (*hadoopSide, error) {
-	conf, err := hadoop.Load(c.Host, c.Properties, c.Conf)
+// loadHadoop leaves Hadoop's defaults unread unless Kerberos is on. Most jobs
+// need only the user's name, and where no cache can be written, as in the Spark
+// operator's pod, reading them from their jar takes longer than all the rest.
+func loadHadoop(target cluster.Target) (*hadoopSide, error) {
+	withoutJars := *target.Host
+	withoutJars.Home = ""
+	conf, err := hadoop.Load(&withoutJars, target.Properties, target.Conf)
+	if err == nil && conf.Secure() {
+		conf, err = hadoop.Load(target.Host, target.Properties, target.Conf)
+	}
 	if err != nil {
 		return nil, err
 	}
-	settings := c.Settings()
+	h := &hadoopSide{Target: target, secure: conf.Secure()}
+	identity, err := h.identity()
+	if err != nil {
+		return nil, err
+	}
+	if h.user, err = hadoop.LogIn(target.Host, conf, identity); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+// identity refuses a job for which stock would fetch tokens.
+func (h *hadoopSide) identity() (hadoop.Identity, error) {
+	identity := hadoop.Identity{ProxyUser: h.ProxyUser, Hide: h.Redactor.Hide}
+	settings := h.Settings()
 	keytab := settings.String(manifest.KeytabKey, "")
 	if _, hasSecret := settings.Lookup(manifest.TokenSecretKey); keytab == "" && !hasSecret {
 		const direct = "spark.security.directCredentialProviders.enabled"
-		if conf.Secure() {
-			return nil, diag.Refuse("Hadoop uses Kerberos, and without a keytab the driver needs delegation tokens")
+		if h.secure {
+			return identity, diag.Refuse("Hadoop uses Kerberos, and without a keytab the driver needs delegation tokens")
 		}
 		if settings.Bool(direct, false) {
-			return nil, diag.Refuse("%s fetches tokens", direct)
+			return identity, diag.Refuse("%s fetches tokens", direct)
 		}
 	}
-	identity := hadoop.Identity{ProxyUser: c.ProxyUser, Hide: c.Redactor.Hide}
 	// Otherwise they are for the driver alone.
-	if conf.Secure() && !strings.HasPrefix(keytab, "local:") {
+	if h.secure && !strings.HasPrefix(keytab, "local:") {
 		identity.Principal, identity.Keytab = settings.String(manifest.PrincipalKey, ""), keytab
 	}
-	user, err := hadoop.LogIn(c.Host, conf, identity)
-	if err != nil {
-		return nil, err
+	return identity, nil
+}
+
+func (h *hadoopSide) openFiles() error {
+	if h.files != nil {
+		return nil
 	}
-	files := storage.New(c.Host, conf, user)
-	files.Redactor = c.Redactor
-	return &hadoopSide{conf.Secure(), user, files}, nil
+	conf, err := hadoop.Load(h.Host, h.Properties, h.Conf)
+	if err == nil {
+		h.files = storage.New(h.Host, conf, h.user)
+		h.files.Redactor = h.Redactor
+	}
+	return err
 }
 
 // tokens are those that the user starts with. A proxy user has none of the submitter's.
 func (h *hadoopSide) tokens() []byte {
-	if held := h.user.Credentials; h.user.Real == nil && len(held.Tokens)+len(held.Secrets) > 0 {
+	if held := h.user.Credentials; h.ProxyUser == "" && len(held.Tokens)+len(held.Secrets) > 0 {
 		return held.Bytes()
 	}
 	return nil
 }
 
 func (h *hadoopSide) readTemplate(ctx context.Context, uri string) ([]byte, error) {
+	if err := h.openFiles(); err != nil {
+		return nil, err
+	}
 	return h.files.ReadFile(ctx, storage.ParsePath(uri), manifest.MaxData)
 }
 
 // close may be called twice, and on nil.
 func (h *hadoopSide) close() {
-	if h != nil && h.files != nil {
-		h.files.Close()
-		h.user.Close()
-		h.files = nil
+	if h == nil || h.user == nil {
+		return
 	}
+	if h.files != nil {
+		h.files.Close()
+	}
+	h.user.Close()
+	h.user, h.files = nil, nil
 }

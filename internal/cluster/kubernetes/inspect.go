@@ -35,7 +35,7 @@ type Inspection struct {
 
 func (c *client) Inspect(ctx context.Context) (i Inspection, err error) {
 	conf := c.Settings()
-	i.Namespace = conf.String("spark.kubernetes.namespace", "default")
+	i.Namespace = c.namespace()
 	i.Account = cmp.Or(conf.String("spark.kubernetes.authenticate.driver.serviceAccountName", ""), "default")
 	if i.NamespaceExists, err = exists(c.api.GetNamespace(ctx, i.Namespace)); err != nil {
 		return i, err

@@ -27,11 +27,10 @@ func (d *driver) Logs(ctx context.Context, w io.Writer, latest cluster.Status) e
 	d.log.mu.Lock()
 	defer d.log.mu.Unlock()
 	p := d.newest.Load()
-	container := p.driver()
-	if p.deleted || container.State.Running == nil && container.State.Terminated == nil {
+	if !p.hasLog() {
 		return nil
 	}
-	body, err := d.api.Log(ctx, p.ref(), container.Name, d.log.newest, !latest.Phase.Final())
+	body, err := d.api.Log(ctx, p.ref(), p.driver().Name, d.log.newest, !latest.Phase.Final())
 	if notFound(err) && (p.Metadata.DeletionTimestamp != "" || !latest.Phase.Final()) {
 		return nil // Next reports the deletion.
 	}
@@ -40,6 +39,26 @@ func (d *driver) Logs(ctx context.Context, w io.Writer, latest cluster.Status) e
 	}
 	defer body.Close()
 	return d.log.copy(w, body, latest.Phase.Final())
+}
+
+func (p *pod) hasLog() bool {
+	state := p.driver().State
+	return !p.deleted && (state.Running != nil || state.Terminated != nil)
+}
+
+// Tail has one stream to copy, since a kubelet merges the two.
+func (d *driver) Tail(ctx context.Context, w io.Writer, lines int) error {
+	p := d.newest.Load()
+	if !p.hasLog() {
+		return nil
+	}
+	body, err := d.api.Tail(ctx, p.ref(), p.driver().Name, lines)
+	if err != nil {
+		return explain(err)
+	}
+	defer body.Close()
+	_, err = io.Copy(w, body)
+	return err
 }
 
 // copy writes the new lines without their times. A last line that has no end

@@ -61,7 +61,7 @@ func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) 
 		statuses = append(statuses, p.status())
 	}
 	if err := group.Wait(); err != nil {
-		return nil, advise(err)
+		return nil, explain(err)
 	}
 	return statuses, nil
 }
@@ -74,7 +74,7 @@ func (c *client) Attach(ctx context.Context, id string) (cluster.Driver, error) 
 	if len(pods) != 1 {
 		return nil, fmt.Errorf("%s matches %d drivers, and a wait follows one", id, len(pods))
 	}
-	return newDriver(c, pods[0], pods[0].Metadata.Labels[manifest.AppNameLabel]), nil
+	return newDriver(c, pods[0], pods[0].Metadata.Labels[manifest.AppNameLabel], attached), nil
 }
 
 func isGlob(id string) bool { return strings.HasSuffix(id, "*") }
@@ -93,10 +93,10 @@ func (c *client) find(ctx context.Context, id string) ([]*pod, error) {
 		return c.glob(ctx, namespace, strings.TrimSuffix(name, "*"))
 	}
 	p := new(pod)
-	p.Metadata.Name, p.Metadata.Namespace = name, cmp.Or(namespace, c.Settings().String("spark.kubernetes.namespace", "default"))
+	p.Metadata.Name, p.Metadata.Namespace = name, cmp.Or(namespace, c.namespace())
 	err := c.api.Get(ctx, p.ref(), p)
 	if p.deleted = notFound(err); err != nil && !p.deleted {
-		return nil, advise(err)
+		return nil, explain(err)
 	}
 	return []*pod{p}, nil
 }
@@ -104,13 +104,13 @@ func (c *client) find(ctx context.Context, id string) ([]*pod, error) {
 // glob looks in all namespaces if there is none, as stock does.
 func (c *client) glob(ctx context.Context, namespace, prefix string) ([]*pod, error) {
 	var pods []*pod
-	err := kubeapi.List(ctx, c.api, podRef(namespace, ""), manifest.RoleLabel+"=driver", func(p *pod) {
+	for p, err := range kubeapi.List[pod](ctx, c.api, podRef(namespace, ""), driverSelector) {
+		if err != nil {
+			return nil, explain(err)
+		}
 		if strings.HasPrefix(p.Metadata.Name, prefix) {
 			pods = append(pods, p)
 		}
-	})
-	if err != nil {
-		return nil, advise(err)
 	}
 	if len(pods) == 0 {
 		c.Log.Printf("No applications found.")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
@@ -18,8 +19,11 @@ type pod struct {
 	Metadata metadata
 	Spec     struct {
 		ServiceAccountName, NodeName string
-		Volumes                      []named
-		Containers                   []struct {
+		Volumes                      []struct {
+			Name      string
+			ConfigMap named
+		}
+		Containers []struct {
 			Name string
 			Env  []named
 		}
@@ -36,7 +40,7 @@ type pod struct {
 type metadata struct {
 	Name, Namespace, UID, ResourceVersion string
 	CreationTimestamp, DeletionTimestamp  string
-	Labels                                map[string]string
+	Labels, Annotations                   map[string]string
 }
 
 type named struct{ Name string }
@@ -54,6 +58,16 @@ type containerState struct {
 func (p *pod) id() string { return p.Metadata.Namespace + ":" + p.Metadata.Name }
 
 func (p *pod) ref() kubeapi.Ref { return podRef(p.Metadata.Namespace, p.Metadata.Name) }
+
+// confMap is the name of the ConfigMap with the driver's settings.
+func (p *pod) confMap() string {
+	for _, volume := range p.Spec.Volumes {
+		if volume.Name == manifest.ConfVolume {
+			return volume.ConfigMap.Name
+		}
+	}
+	return ""
+}
 
 // succeededBy returns the state that the server now has under the pod's name,
 // unless that is another pod or none: then the pod was deleted.
@@ -91,7 +105,8 @@ func (p *pod) driver() containerStatus {
 // status follows the driver's container: a sidecar that runs on, or fails, does
 // not change how the job ended.
 func (p *pod) status() cluster.Status {
-	s := cluster.Status{ID: p.id(), State: p.Status.Phase}
+	s := cluster.Status{ID: p.id(), State: p.Status.Phase, Name: p.Metadata.Labels[manifest.AppNameLabel], AppID: p.Metadata.Labels[manifest.AppIDLabel]}
+	s.Submitted, _ = time.Parse(time.RFC3339, p.Metadata.CreationTimestamp) // A pod that was never found has none.
 	state := p.driver().State
 	if state.Terminated != nil {
 		s.ExitCode = state.Terminated.ExitCode

@@ -14,17 +14,17 @@ func (c *client) Prepare(ctx context.Context, job cluster.Job) (_ cluster.Prepar
 	if err := c.checkSettings(); err != nil {
 		return nil, err
 	}
-	if c.hadoop, err = c.loadHadoop(); err != nil {
+	if c.hadoop, err = loadHadoop(c.Target); err != nil {
 		return nil, err
 	}
 	submission, err := manifest.Build(ctx, manifest.Input{
-		Host: c.Host, Plan: job.Plan, Log: c.Log,
+		Host: c.Host, Plan: job.Plan, Log: c.Log, RunID: job.RunID, Digest: job.Digest,
 		User: c.hadoop.user.Short, Kerberos: c.hadoop.secure, Tokens: c.hadoop.tokens(), ReadRemote: c.hadoop.readTemplate,
 	})
 	if err != nil {
 		return nil, err
 	}
-	t := &transaction{client: c, Submission: submission}
+	t := &transaction{client: c, Submission: submission, once: job.RunID != "", digest: job.Digest}
 	if err := t.checkUploads(ctx); err != nil {
 		return nil, err
 	}

@@ -2,9 +2,10 @@ package kubernetes
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/kubernetes/kubeapi"
@@ -22,6 +23,9 @@ import (
 type transaction struct {
 	*client
 	*manifest.Submission
+	// once is true if the job has a run id, and digest then stands for the job.
+	once   bool
+	digest string
 
 	// folders are the uploads' folders that may exist.
 	folders []storage.Path
@@ -30,8 +34,8 @@ type transaction struct {
 	// unsettled is true if a request for the pod got no clear answer, and so may still arrive.
 	unsettled bool
 	pod       *pod
-	// startable is true once all that the pod mounts may exist.
-	startable bool
+	// dependents has an entry for each of the Dependents that was requested.
+	dependents []createState
 }
 
 func (t *transaction) id() string { return t.Namespace + ":" + t.Pod.Name }
@@ -41,39 +45,63 @@ func (t *transaction) Submit(ctx context.Context) (cluster.Driver, error) {
 	if err := t.api.Login(ctx); err != nil {
 		return nil, err
 	}
-	d, err := t.run(ctx)
+	run := t.run
+	if t.once {
+		run = t.runOnce
+	}
+	d, err := run(ctx)
 	if err == nil {
 		return d, nil
 	}
-	err = t.undo(ctx, advise(err))
-	// Java also trusts the authorities in its own store. Nothing has reached the server.
-	if kubeapi.Of(err).Untrusted() && t.Host.Home != "" && !errors.Is(err, cluster.ErrOutcomeUnknown) {
-		return nil, diag.Refuse("the API server's certificate is not trusted (%v); %s", kubeapi.Of(err).Unwrap(), authorityHint)
+	if err := t.undo(ctx, advise(err)); err != nil {
+		return nil, err
 	}
-	return nil, err
+	// Java also trusts the authorities in its own store. Nothing has reached the server.
+	if failure := kubeapi.Of(err); failure.Untrusted() && t.Host.Home != "" {
+		return nil, diag.Refuse("the API server's certificate is not trusted (%v); %s", failure.Unwrap(), authorityHint)
+	}
+	return nil, explain(err)
 }
 
 func (t *transaction) run(ctx context.Context) (*driver, error) {
-	if err := t.upload(ctx); err != nil {
+	if err := t.stage(ctx); err != nil {
 		return nil, err
-	}
-	for _, object := range t.Prerequisites {
-		state, err := t.create(ctx, object)
-		if t.prerequisites = append(t.prerequisites, state); err != nil {
-			return nil, err
-		}
 	}
 	if err := t.createPod(ctx); err != nil {
 		return nil, err
 	}
-	// The name comes before the ConfigMap, so not even SIGKILL leaves a driver that nobody was told of.
-	d := newDriver(t.client, t.pod, t.AppName)
-	d.introduce()
-	taken, err := t.createDependents(ctx)
-	if err != nil {
-		return nil, err
+	return t.complete(ctx)
+}
+
+// stage makes what has to exist before the pod.
+func (t *transaction) stage(ctx context.Context) error {
+	if err := t.upload(ctx); err != nil {
+		return err
 	}
-	t.adopt(ctx, taken)
+	for _, object := range t.Prerequisites {
+		state, err := t.create(ctx, object)
+		if t.prerequisites = append(t.prerequisites, state); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// complete makes what follows the pod. The pod's name is printed first, so not
+// even SIGKILL leaves a driver that nobody was told of.
+func (t *transaction) complete(ctx context.Context) (*driver, error) {
+	d := newDriver(t.client, t.pod, t.AppName, submitted)
+	d.introduce()
+	rounds := [][]manifest.Object{t.Dependents}
+	if settings := len(t.Dependents) - 1; t.once {
+		rounds = [][]manifest.Object{t.Dependents[:settings], t.Dependents[settings:]}
+	}
+	for _, objects := range rounds {
+		if err := t.createDependents(ctx, objects); err != nil {
+			return nil, err
+		}
+	}
+	t.adopt(ctx)
 	return d, nil
 }
 
@@ -126,9 +154,9 @@ func (t *transaction) createPod(ctx context.Context) error {
 		return nil
 	case lookup == nil:
 		t.unsettled = false // While another pod has the name, ours cannot arrive.
-		return diag.Hint(err, "%s", nameTakenHint(holder))
+		return diag.Hint(cluster.Mark(err, cluster.ErrAlreadyExists), "%s", nameTakenHint(holder))
 	case taken && !unsettled:
-		return diag.Hint(err, "a driver keeps its name until it is deleted; --status %s shows whether that one has ended", t.id())
+		return diag.Hint(cluster.Mark(err, cluster.ErrAlreadyExists), "a driver keeps its name until it is deleted; --status %s shows whether that one has ended", t.id())
 	default:
 		return err
 	}
@@ -146,42 +174,39 @@ func nameTakenHint(holder *pod) string {
 	}
 }
 
-// createDependents returns those that were there before. It lets every request
-// end, since one that is cut short leaves its object in doubt.
-func (t *transaction) createDependents(ctx context.Context) (taken []manifest.Object, err error) {
-	states, failures := make([]createState, len(t.Dependents)), make([]error, len(t.Dependents))
-	var requests sync.WaitGroup
-	for i, object := range t.Dependents {
-		requests.Go(func() { states[i], failures[i] = t.create(ctx, object.OwnedBy(t.Pod.Name, t.pod.Metadata.UID)) })
+// createDependents lets every request end, since one that is cut short leaves its object in doubt.
+func (t *transaction) createDependents(ctx context.Context, objects []manifest.Object) error {
+	states := make([]createState, len(objects))
+	var requests errgroup.Group
+	for i, object := range objects {
+		requests.Go(func() (err error) {
+			states[i], err = t.create(ctx, object.OwnedBy(t.Pod.Name, t.pod.Metadata.UID))
+			return err
+		})
 	}
-	requests.Wait()
-	t.startable = true
-	for i, object := range t.Dependents {
-		if states[i] == preexisting {
-			taken = append(taken, object)
-		}
-		if states[i] == absent && object.Mounted() && !object.Reusable {
-			t.startable = false
-		}
-		if err == nil {
-			err = failures[i]
-		}
-	}
-	return taken, err
+	err := requests.Wait()
+	t.dependents = append(t.dependents, states...)
+	return err
 }
 
 // adopt makes the pod the owner of its prerequisites, and of claims that were
 // there before, to which it also applies the manifest, as stock does. That comes
 // last and is never undone: deleting the pod would then delete somebody's data.
 // The driver may be running by now, so a failure is only a warning.
-func (t *transaction) adopt(ctx context.Context, claims []manifest.Object) {
+func (t *transaction) adopt(ctx context.Context) {
+	var patches []manifest.Object
+	for i, state := range t.dependents {
+		if state == preexisting {
+			patches = append(patches, t.Dependents[i])
+		}
+	}
 	for _, object := range t.Prerequisites {
-		claims = append(claims, manifest.Object{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name})
+		patches = append(patches, manifest.Object{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name})
 	}
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	var requests sync.WaitGroup
-	for _, object := range claims {
+	for _, object := range patches {
 		requests.Go(func() {
 			if err := t.api.Patch(ctx, refTo(object), object.OwnedBy(t.Pod.Name, t.pod.Metadata.UID).Fields, nil); err != nil {
 				t.Log.Printf("warning: %s %s stays as it was, and will outlive the driver: %v", object.Kind.Name, object.Name, err)

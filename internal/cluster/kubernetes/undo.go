@@ -20,8 +20,8 @@ func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return clock.WithGrace(ctx, cleanupGrace)
 }
 
-// undo removes what the transaction has made, and returns the error to report.
-// While the pod may exist, everything that it needs stays. The dependents are
+// undo removes what the transaction has made. If the pod may exist, everything
+// that it needs stays, and the error is ErrOutcomeUnknown. The dependents are
 // left to the garbage collector, since stock needs no right to delete them.
 func (t *transaction) undo(ctx context.Context, cause error) error {
 	ctx, cancel := cleanupContext(ctx)
@@ -34,6 +34,11 @@ func (t *transaction) undo(ctx context.Context, cause error) error {
 	if t.unsettled {
 		return t.unknown("may exist, or may yet appear", cause)
 	}
+	t.unstage(ctx)
+	return nil
+}
+
+func (t *transaction) unstage(ctx context.Context) {
 	for i, state := range t.prerequisites {
 		if state == absent {
 			continue
@@ -49,7 +54,6 @@ func (t *transaction) undo(ctx context.Context, cause error) error {
 			t.Log.Printf("warning: %s may be left behind: %v", folder, err)
 		}
 	}
-	return cause
 }
 
 func (t *transaction) unknown(state string, cause error) error {
@@ -57,12 +61,22 @@ func (t *transaction) unknown(state string, cause error) error {
 		"look with --status %s before you submit again; --kill removes it", t.id())
 }
 
+// startable reports whether all that the pod mounts may exist.
+func (t *transaction) startable() bool {
+	for i, object := range t.Dependents {
+		if object.Mounted() && !object.Reusable && (i >= len(t.dependents) || t.dependents[i] == absent) {
+			return false
+		}
+	}
+	return true
+}
+
 // withdraw deletes the pod, unless its driver may have started. A pod that
 // lacks something it mounts cannot have. Any other is deleted only in the very
 // state in which it was seen waiting.
 func (t *transaction) withdraw(ctx context.Context) error {
 	const tries = 5
-	if !t.startable {
+	if !t.startable() {
 		return t.deletePod(ctx, t.pod, new(int64(0)))
 	}
 	seen := t.pod

@@ -24,6 +24,9 @@ func (c *client) uploadPath(text string) storage.Path {
 // checkUploads asks nothing of the store.
 func (t *transaction) checkUploads(ctx context.Context) error {
 	for _, upload := range t.Uploads {
+		if err := t.hadoop.openFiles(); err != nil {
+			return err
+		}
 		if _, err := t.source(ctx, upload); err != nil {
 			return upload.Failed(err)
 		}

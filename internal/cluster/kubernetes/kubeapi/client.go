@@ -45,7 +45,7 @@ type Client struct {
 // for options that only stock's client can honour.
 func New(target cluster.Target) (*Client, error) {
 	c := &Client{target: target, loggingIn: make(chan struct{}, 1), pipes: map[string]string{}}
-	if err := c.checkOptions(); err != nil {
+	if err := c.checkVariables(); err != nil {
 		return nil, err
 	}
 	var err error

@@ -76,8 +76,8 @@ func (e *Error) Untrusted() bool {
 	return ok
 }
 
-// retryable reports whether the same request may succeed later.
-func (e *Error) retryable() bool {
+// Retryable reports whether the same request may succeed later.
+func (e *Error) Retryable() bool {
 	switch e.Code {
 	case 0:
 		// Not so after a bad certificate.

@@ -54,16 +54,17 @@ func (c *Client) intOption(name string, fallback int) int {
 	return fallback
 }
 
-// checkOptions refuses the ways to configure stock's client that only it knows.
-func (c *Client) checkOptions() error {
-	// The first two are read elsewhere; the others only tune the Java client.
-	patterns := "-Duser.name=* -Duser.home=* -Dkubernetes.watch.* -Dkubernetes.websocket.* -Dkubernetes.max.concurrent.*"
+// JVMOptions are the options of stock's JVM that are honoured here, or that only tune the Java client.
+func JVMOptions() sparkconf.Patterns {
+	patterns := " -Dkubernetes.watch.* -Dkubernetes.websocket.* -Dkubernetes.max.concurrent.*"
 	for _, name := range honouredOptions {
 		patterns += " -D" + name + "=*"
 	}
-	if err := c.target.CheckJVM(sparkconf.Patterns(patterns)); err != nil {
-		return err
-	}
+	return sparkconf.Patterns(patterns)
+}
+
+// checkVariables refuses the ways to configure stock's client that only it knows.
+func (c *Client) checkVariables() error {
 	for variable, value := range c.target.Host.Vars {
 		rest, ok := strings.CutPrefix(variable, "KUBERNETES_")
 		if ok && value != "" && refusedVariables.Match(rest) &&

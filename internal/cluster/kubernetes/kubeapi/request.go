@@ -64,7 +64,7 @@ func (c *Client) call(ctx context.Context, method, path string, body, result any
 		}
 		unsettled = unsettled || failure.mayHaveApplied
 		pause := max(c.firstPause<<min(try, maxDoublings), min(failure.RetryAfter, maxPause))
-		if try == c.retries || !failure.retryable() || clock.Sleep(ctx, pause) != nil {
+		if try == c.retries || !failure.Retryable() || clock.Sleep(ctx, pause) != nil {
 			return unsettled, failure
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -83,24 +84,29 @@ func (c *Client) callOn(ctx context.Context, method string, ref Ref, body, resul
 	return err
 }
 
-// List reads the objects with a label, a page at a time.
-func List[T any](ctx context.Context, c *Client, ref Ref, label string, each func(*T)) error {
-	query := url.Values{"labelSelector": {label}, "limit": {"250"}}
-	for {
-		var page struct {
-			Metadata struct{ Continue string }
-			Items    []*T
+// List yields the objects that a label selector matches, and reads them a page
+// at a time. An error is the last thing that it yields.
+func List[T any](ctx context.Context, c *Client, ref Ref, selector string) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		for query := (url.Values{"labelSelector": {selector}, "limit": {"250"}}); ; {
+			var page struct {
+				Metadata struct{ Continue string }
+				Items    []T
+			}
+			if _, err := c.call(ctx, http.MethodGet, ref.collection()+"?"+query.Encode(), nil, &page); err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range page.Items {
+				if !yield(&page.Items[i], nil) {
+					return
+				}
+			}
+			if page.Metadata.Continue == "" {
+				return
+			}
+			query.Set("continue", page.Metadata.Continue)
 		}
-		if _, err := c.call(ctx, http.MethodGet, ref.collection()+"?"+query.Encode(), nil, &page); err != nil {
-			return err
-		}
-		for _, item := range page.Items {
-			each(item)
-		}
-		if page.Metadata.Continue == "" {
-			return nil
-		}
-		query.Set("continue", page.Metadata.Continue)
 	}
 }
 
@@ -141,13 +147,22 @@ func (w *Watch) Next(object any) (deleted bool, err error) {
 // Log reads a container's log, from a whole second on unless since is zero. Each
 // line starts with its time and a space. To follow is to stay until the container ends.
 func (c *Client) Log(ctx context.Context, pod Ref, container string, since time.Time, follow bool) (io.ReadCloser, error) {
-	path, err := pod.item()
-	if err != nil {
-		return nil, err
-	}
 	query := url.Values{"container": {container}, "timestamps": {"true"}, "follow": {strconv.FormatBool(follow)}}
 	if !since.IsZero() {
 		query.Set("sinceTime", since.UTC().Format(time.RFC3339))
+	}
+	return c.openLog(ctx, pod, query)
+}
+
+// Tail reads the last lines of a container's log, as they were printed.
+func (c *Client) Tail(ctx context.Context, pod Ref, container string, lines int) (io.ReadCloser, error) {
+	return c.openLog(ctx, pod, url.Values{"container": {container}, "tailLines": {strconv.Itoa(lines)}})
+}
+
+func (c *Client) openLog(ctx context.Context, pod Ref, query url.Values) (io.ReadCloser, error) {
+	path, err := pod.item()
+	if err != nil {
+		return nil, err
 	}
 	return c.open(ctx, path+"/log?"+query.Encode())
 }

@@ -10,24 +10,26 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
+const podNameKey = "spark.kubernetes.driver.pod.name"
+
 // basics gives the pod its identity, place, image and size.
 func (b *builder) basics() error {
 	b.placement()
 	b.variables()
 	b.containerPorts()
-	for _, part := range []func() error{b.metadata, b.image, b.resources, b.dependencies} {
+	for _, part := range []func() error{b.metadata, b.runID, b.image, b.resources, b.dependencies} {
 		if err := part(); err != nil {
 			return err
 		}
 	}
-	b.properties["spark.kubernetes.driver.pod.name"] = b.pod.Name
+	b.properties[podNameKey] = b.pod.Name
 	b.properties["spark.app.id"] = b.AppID
 	b.properties["spark.kubernetes.submitInDriver"] = "true"
 	return nil
 }
 
 func (b *builder) metadata() (err error) {
-	b.pod.Name = b.conf.String("spark.kubernetes.driver.pod.name", b.prefix+"-driver")
+	b.pod.Name = b.conf.String(podNameKey, b.prefix+"-driver")
 	b.pod.Annotations = b.withAppID(b.conf.Prefixed("spark.kubernetes.driver.annotation."))
 	b.pod.Labels, err = b.labels()
 	return err

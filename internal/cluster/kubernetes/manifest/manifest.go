@@ -27,6 +27,8 @@ type Input struct {
 	// Tokens are the delegation tokens that the submitter already holds, as a
 	// token storage file.
 	Tokens []byte
+	// RunID and Digest are those of a cluster.Job.
+	RunID, Digest string
 	// ReadRemote fetches a pod template that is not on this machine.
 	ReadRemote func(ctx context.Context, uri string) ([]byte, error)
 }
@@ -38,6 +40,7 @@ type Submission struct {
 	Prerequisites []Object
 	Pod           Object
 	// Dependents are what the pod mounts or needs beside it, and owns from the start.
+	// The last is the ConfigMap with the driver's settings.
 	Dependents []Object
 	Uploads    []Upload
 }

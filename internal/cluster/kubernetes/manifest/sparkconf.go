@@ -36,7 +36,7 @@ func (b *builder) sparkConf() error {
 	name := "spark-drv-" + uniqueID() + "-conf-map"
 	b.addConfigMap(name, data)
 	b.setenv("SPARK_CONF_DIR", confDir)
-	b.mount(kubetypes.VolumeMount{Name: "spark-conf-volume-driver", MountPath: confDir}, configMapVolume(name, items...))
+	b.mount(kubetypes.VolumeMount{Name: ConfVolume, MountPath: confDir}, configMapVolume(name, items...))
 	return nil
 }
 

@@ -20,10 +20,7 @@ func (b *builder) volcano() error {
 	name := b.AppID + "-podgroup"
 	child(fields, "spec")
 	b.Prerequisites = append(b.Prerequisites, b.object(PodGroup, name, fields))
-	if b.pod.Annotations == nil {
-		b.pod.Annotations = map[string]string{}
-	}
-	b.pod.Annotations["scheduling.k8s.io/group-name"] = name
+	b.annotate("scheduling.k8s.io/group-name", name)
 	return nil
 }
 
