@@ -47,11 +47,6 @@ type Identity struct {
 	Hide func(secrets ...string)
 }
 
-// NewUser is LogIn without a proxy user.
-func NewUser(host *env.Host, conf *Conf, principal, keytab string) (*User, error) {
-	return LogIn(host, conf, Identity{Principal: principal, Keytab: keytab})
-}
-
 // LogIn finds the user. It only reads local files: the KDC is first asked when
 // a connection is made.
 func LogIn(host *env.Host, conf *Conf, id Identity) (*User, error) {
