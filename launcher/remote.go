@@ -74,7 +74,7 @@ type watchedReader struct {
 
 func (r *watchedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
+	if err != nil && err != io.EOF {
 		r.failure = err
 	}
 	return n, err

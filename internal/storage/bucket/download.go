@@ -43,7 +43,7 @@ func (d *download) open() error {
 	} else if d.offset > 0 {
 		header.Set("Range", fmt.Sprintf("bytes=%d-", d.offset))
 	}
-	response, err := d.get(header) //nolint:bodyclose // The download's Close does.
+	response, err := d.get(header)
 	switch {
 	case err != nil:
 		return err
@@ -66,7 +66,7 @@ func (d *download) Read(p []byte) (int, error) {
 	}
 	n, err := d.ReadCloser.Read(p)
 	d.offset += int64(n)
-	if err == nil || err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
+	if err == nil || err == io.EOF {
 		return n, err
 	}
 	if d.ctx.Err() != nil || d.resumes == maxResumes {

@@ -40,7 +40,7 @@ func TestProfilesReadAlikeHoweverTheyAreSaved(t *testing.T) {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	space := func() string { return pick("", " ", "\t", "  ") }
 	end := func() string {
-		return space() + pick("", " # a", "\t; b") + pick("\n", "\r\n", "\n\n", "\r\n# c\r\n \r\n")
+		return space() + pick("", " # a", "\t; b") + pick("\n", "\r", "\r\n", "\n\n", "\r\n# c\r\n \r\n")
 	}
 	want := map[string]string{"a": "x/y+z=", "b": "1#2"}
 	for range 500 {

@@ -77,7 +77,7 @@ func (s settings) instanceProfile() (login, error) {
 		ask := func(method, path string, header http.Header) (string, error) {
 			ctx, cancel := context.WithTimeout(ctx, metadataTimeout)
 			defer cancel()
-			text, err := bucket.ReadReply(s.Client.Do(ctx, bucket.Request{Method: method, URL: base + path, Header: header}))
+			text, err := bucket.ReadReply(s.Client.Do(ctx, bucket.Request{Method: method, URL: base + path, Header: header})) //nolint:bodyclose // ReadReply does.
 			return strings.TrimSpace(string(text)), err
 		}
 		// Without a session token, the older protocol remains. The token's reply

@@ -54,7 +54,7 @@ func (all profiles) read(path, prefix string) error {
 		return diag.Refuse("%v", err)
 	}
 	if line := all.parse(text, prefix); line > 0 {
-		return diag.Refuse("%s:%d is neither a [profile] nor one of its settings", path, line)
+		return diag.Refuse("%s:%d is neither a [profile] nor a setting with a name in lower case", path, line)
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func (all profiles) read(path, prefix string) error {
 func (all profiles) parse(text, prefix string) (badLine int) {
 	var section map[string]string
 	nested := false
-	for i, raw := range strings.Split(text, "\n") {
+	for i, raw := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		line := withoutComment(raw)
 		key, value, isSetting := strings.Cut(line, "=")
 		switch {
@@ -71,7 +71,7 @@ func (all profiles) parse(text, prefix string) (badLine int) {
 		case line[0] == '[' && strings.Contains(line, "]"):
 			heading := strings.Join(strings.Fields(line[1:strings.Index(line, "]")]), " ")
 			section, nested = all.section(heading, prefix), false
-		case isSetting && section != nil:
+		case isSetting && section != nil && key == strings.ToLower(key):
 			// A setting with no value, such as "s3 =", opens an indented block of its own.
 			section[strings.TrimSpace(key)], nested = strings.TrimSpace(value), value == ""
 		default:
