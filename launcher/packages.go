@@ -36,6 +36,8 @@ func (app application) importsPackages() bool { return app.python || app.resourc
 // WithPackageJars returns a copy of a whose flags name the resolved jars in
 // place of --packages, so that SparkSubmit makes the same plan without Ivy. It
 // does not suit a cluster that resolves the packages on the driver's machine.
+//
+// Deprecated: only for Firesteel's own use.
 func WithPackageJars(a *args.Arguments, jars []string) *args.Arguments {
 	resolved := *a
 	resolved.Flags = slices.DeleteFunc(slices.Clone(a.Flags), func(flag args.Flag) bool {

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +13,8 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first generated graph")
-	graphs    = flag.Uint64("graphs", 60, "how many graphs to generate")
+	graphs    = flag.Uint64("graphs", 500, "how many graphs to generate")
+	repeats   = flag.Int("repeats", 10, "the percentage of graphs whose lists may name a module twice")
 )
 
 func TestGeneratedGraphs(t *testing.T) {
@@ -21,8 +23,19 @@ func TestGeneratedGraphs(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*graphs; seed++ {
 		queries = append(queries, generate(t, seed))
 	}
+	// The releases ship one version of Ivy, so an older one gets a sample.
 	for _, version := range lab.Ends() {
-		t.Run(version, func(t *testing.T) { compare(t, version, queries) })
+		t.Run(version, func(t *testing.T) {
+			sample := queries
+			if version != lab.Newest() {
+				sample = queries[:min(60, len(queries))]
+			}
+			leftToIvy := compare(t, version, sample)
+			t.Logf("%d of %d graphs were left to Ivy", leftToIvy, len(sample))
+			if leftToIvy > 5+len(sample)*(15+*repeats/2)/100 {
+				t.Error("that is too many")
+			}
+		})
 	}
 }
 
@@ -31,7 +44,9 @@ type generator struct {
 	*rand.Rand
 	modules int
 	// Each graph has some of the rarer features, which would hide each other.
-	ranges, cycles, classifiers, parents bool
+	ranges, cycles, classifiers, parents, repeats bool
+	// runtime makes that scope common, as in the POMs that Gradle writes.
+	runtime bool
 }
 
 var versions = []string{"1.0", "1.5-rc1", "2.0"}
@@ -64,7 +79,9 @@ func (g generator) dependencies(after, most int, inParent bool) []string {
 		} else {
 			d += g.version()
 		}
-		if g.chance(35) {
+		if g.runtime && g.chance(25) {
+			d += " scope=runtime"
+		} else if g.chance(35) {
 			d += " " + g.pick("scope=runtime", "scope=runtime", "scope=runtime", "scope=test", "scope=provided", "optional=true")
 		}
 		if g.classifiers && g.chance(20) {
@@ -73,15 +90,26 @@ func (g generator) dependencies(after, most int, inParent bool) []string {
 		for g.chance(20) {
 			d += " -" + g.pick(g.module(after), g.module(after), g.module(after), g.module(after), "*:*")
 		}
-		list = append(list, d)
+		list = g.add(list, d)
 	}
 	return list
+}
+
+// add appends a coordinate, unless it would repeat a module. Maven warns of a
+// POM that does, so few do.
+func (g generator) add(list []string, coordinate string) []string {
+	module := strings.Join(strings.Split(coordinate, ":")[:2], ":") + ":"
+	if !g.repeats && slices.ContainsFunc(list, func(other string) bool { return strings.HasPrefix(other, module) }) {
+		return list
+	}
+	return append(list, coordinate)
 }
 
 func generate(t *testing.T, seed uint64) query {
 	g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.modules = 6 + g.IntN(7)
 	g.ranges, g.cycles, g.classifiers, g.parents = g.chance(30), g.chance(20), g.chance(25), g.chance(50)
+	g.repeats, g.runtime = g.chance(*repeats), g.chance(30)
 	r := lab.NewRepository(t, t.TempDir())
 	r.POM("g:bom:1", pom, managed(g.dependencies(2, 3, false)...))
 	for _, name := range []string{"g:p0:1", "g:p1:1"} {
@@ -100,7 +128,7 @@ func generate(t *testing.T, seed uint64) query {
 	}
 	packages := []string{"g:m0:" + g.version()}
 	for g.chance(65) {
-		packages = append(packages, g.module(0)+":"+g.version())
+		packages = g.add(packages, g.module(0)+":"+g.version())
 	}
 	for i, p := range packages {
 		// The comma of a range would split the list.

@@ -2,6 +2,7 @@ package packages
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,6 +70,37 @@ var madeUp = []graph{
 	{query: asking("order", "g:a:1,g:b:1"), poms: poms{
 		"g:a:1": needs("g:c:1 scope=runtime", "g:d:1"), "g:b:1": needs("g:z:1"), "g:c:1": needs("g:x:1"), "g:d:1": needs("g:y:1 scope=runtime"),
 	}},
+	{query: named("the compile pass comes first"), poms: poms{
+		"g:a:1": needs("g:b:1"), "g:b:1": needs("g:c:1", "g:d:1"), "g:c:1": needs("g:x:1 scope=runtime"), "g:d:1": needs("g:y:1"),
+	}},
+	{query: asking("a winner begins with the runtime pass", "g:a:1,g:b:1"), poms: poms{
+		"g:a:1": needs("g:c:1"), "g:b:1": needs("g:c:2"), "g:c:1": "", "g:c:2": needs("g:x:1 scope=runtime", "g:d:1"), "g:d:1": needs("g:y:1 scope=runtime"),
+	}},
+	{query: query{name: "management against a declaration", packages: "g:a:1", handedOver: "and manages another"}, poms: poms{
+		"g:a:1": managed("g:b:2") + needs("g:b:1", "g:c:1"), "g:b:1": needs("g:x:1 scope=runtime"), "g:c:1": needs("g:y:1"),
+	}},
+	{query: named("a version that has lost stays lost"), poms: poms{
+		"g:a:1": needs("g:b:1", "g:d:1"), "g:b:1": needs("g:c:1", "g:x:1"), "g:c:1": needs("g:x:3"), "g:d:1": needs("g:x:3"),
+	}},
+	{query: asking("a loser's dependency may win", "g:a:1,g:b:1"), poms: poms{
+		"g:a:1": needs("g:c:1"), "g:c:1": needs("g:x:3"), "g:b:1": needs("g:c:2", "g:x:2"), "g:c:2": "",
+	}},
+	{query: named("a runtime pin comes late"), poms: poms{
+		"g:a:1": needs("g:b:1"), "g:b:1": needs("g:c:1", "g:x:1 scope=runtime"), "g:c:1": needs("g:x:3"),
+	}},
+	{query: named("a path that is found too late"), poms: poms{"g:a:1": needs("g:b:1 -g:x", "g:c:1"), "g:b:1": needs("g:x:1"), "g:c:1": needs("g:b:1")}},
+	{query: named("a module that excludes itself"), poms: poms{"g:a:1": needs("g:b:1 -g:b"), "g:b:1": needs("g:x:1")}},
+	{query: named("two versions in one POM"), poms: poms{"g:a:1": needs("g:x:3", "g:x:1", "g:b:1"), "g:b:1": needs("g:y:3", "g:y:1")}},
+	{query: named("a parent's repeated declaration"), poms: poms{
+		"g:p:1": pom + needs("g:x:1", "g:x:1 classifier=linux", "g:y:1 scope=test", "g:y:1"), "g:a:1": parent("g:p:1"),
+	}, setup: func(r *lab.Repository) { r.Jar("g:x:1", "linux") }},
+	{query: query{name: "two versions and a third", packages: "g:a:1", handedOver: "several versions of g:x"}, poms: poms{
+		"g:a:1": needs("g:b:1", "g:x:1", "g:x:3"), "g:b:1": needs("g:x:2"),
+	}},
+	{query: query{name: "versions that are equally new", packages: "g:b:1.0,g:a:1", handedOver: "is the newer"}, poms: poms{
+		"g:a:1": needs("g:b:1-0"), "g:b:1.0": "", "g:b:1-0": "",
+	}},
+	{query: query{name: "a missing version that loses", packages: "g:a:1,g:b:1", fails: true}, poms: poms{"g:a:1": needs("g:x:0"), "g:b:1": needs("g:x:1")}},
 	{query: named("the newest wins"), poms: poms{"g:a:1": needs("g:b:1", "g:c:1"), "g:b:1": needs("g:x:1"), "g:c:1": needs("g:x:2")}},
 	{query: named("a direct dependency is forced"), poms: poms{"g:a:1": needs("g:b:1", "g:x:1"), "g:b:1": needs("g:x:3")}},
 	{query: asking("the command line is not forced", "g:x:1,g:a:1"), poms: poms{"g:a:1": needs("g:x:2")}},
@@ -180,7 +212,7 @@ func TestMadeUpGraphs(t *testing.T) {
 	lab.Spark(t, lab.Newest())
 	dir := t.TempDir()
 	server := lab.ServeRepository(t, dir, nil)
-	queries := placeQueries(t)
+	queries := append(repositoryQueries(t), faultQueries(t)...)
 	for i, g := range madeUp {
 		r := lab.NewRepository(t, filepath.Join(dir, fmt.Sprint(i)))
 		for n := range 9 {
@@ -200,8 +232,8 @@ func TestMadeUpGraphs(t *testing.T) {
 	}
 }
 
-// placeQueries are about where a module is found.
-func placeQueries(t *testing.T) []query {
+// repositoryQueries are about where a module is found.
+func repositoryQueries(t *testing.T) []query {
 	m2, first, second := lab.NewRepository(t, t.TempDir()), lab.NewRepository(t, t.TempDir()), lab.NewRepository(t, t.TempDir())
 	m2.Add("g:a:1", needs("g:x:1"))
 	m2.Add("g:y:5")
@@ -224,4 +256,24 @@ func placeQueries(t *testing.T) []query {
 		{name: "a range lists m2", packages: "g:y:+", repositories: both, m2: m2.Dir},
 		{name: "a dead repository is passed over", packages: "g:a:1", repositories: "http://127.0.0.1:1/," + both},
 	}
+}
+
+// faultQueries go to servers that do not say 404 for a file that they lack.
+func faultQueries(t *testing.T) (queries []query) {
+	r := lab.NewRepository(t, t.TempDir())
+	r.Add("g:a:1", needs("g:all:1", "g:bare:1"))
+	r.POM("g:all:1", pom, needs("g:x:1"))
+	r.Jar("g:bare:1", "")
+	r.Add("g:x:1")
+	for _, status := range []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden} {
+		server := lab.ServeRepository(t, r.Dir, lab.AnswerAbsent(r.Dir, status))
+		queries = append(queries, query{name: fmt.Sprint(status, " for an absent file"), packages: "g:a:1", repositories: server.URL})
+	}
+	server := lab.ServeRepository(t, r.Dir, func(w http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, ".sha1") {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		return strings.HasSuffix(r.URL.Path, ".sha1")
+	})
+	return append(queries, query{name: "500 for every checksum", packages: "g:x:1", repositories: server.URL})
 }

@@ -4,6 +4,7 @@ package packages
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/java"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 	"github.com/firesteel-spark/firesteel/internal/maven"
@@ -27,6 +29,10 @@ type query struct {
 	packages, exclusions, repositories string
 	// m2 is the folder that stands in for ~/.m2/repository.
 	m2 string
+	// settings is the path of an ivysettings.xml.
+	settings string
+	// handedOver is a part of the reason, if it is meant to be left to Ivy.
+	handedOver string
 	// fails is true if stock is expected to refuse it.
 	fails bool
 	// generated queries may fail or not.
@@ -59,7 +65,7 @@ func askStock(t *testing.T, vars env.Vars, queries []query) []outcome {
 	var input strings.Builder
 	for i, q := range queries {
 		outcomes[i].home = newHome(t, q)
-		fmt.Fprintf(&input, "%s\t%s\t%s\t%s\n", q.packages, q.exclusions, q.repositories, outcomes[i].home)
+		fmt.Fprintf(&input, "%s\t%s\t%s\t%s\t%s\n", q.packages, q.exclusions, q.repositories, outcomes[i].home, q.settings)
 	}
 	classpath := lab.Jar(t, ".", "testdata/Resolver.java") + ":" + vars["SPARK_HOME"] + "/jars/*"
 	file := lab.WriteFile(t, filepath.Join(t.TempDir(), "queries"), input.String())
@@ -94,11 +100,14 @@ func askOurs(t *testing.T, version string, vars env.Vars, q query, home string) 
 		Properties:  java.SystemProperties(host, []string{"-Duser.home=" + home, "-Dflavour=mint"}),
 		JavaVersion: func() string { version, _ := host.JavaVersion(); return version },
 	}
+	if q.settings != "" {
+		request.IvySettings = &q.settings
+	}
 	paths, err := maven.Resolve(t.Context(), host, request, sparklog.New(io.Discard, false))
 	o := outcome{home: home}
 	if err != nil {
 		o.err = err.Error()
-		_, o.leftToIvy = errors.AsType[*maven.Unsupported](err)
+		_, o.leftToIvy = errors.AsType[*diag.NeedsJVM](err)
 	}
 	for _, path := range paths {
 		o.jars = append(o.jars, strings.TrimPrefix(path, home))
@@ -110,7 +119,7 @@ func askOurs(t *testing.T, version string, vars env.Vars, q query, home string) 
 // an order that depends on the time of publication.
 func sortClassifiers(jars []string) []string {
 	jars = slices.Clone(jars)
-	classifier := regexp.MustCompile(`(-(tests|linux|extra))?\.jar$`)
+	classifier := regexp.MustCompile(`(-(tests|extra|native|(linux|osx|windows)[-\w]*))?\.jar$`)
 	for start, i := 0, 1; i <= len(jars); i++ {
 		if i == len(jars) || classifier.ReplaceAllString(jars[i], "") != classifier.ReplaceAllString(jars[start], "") {
 			slices.Sort(jars[start:i])
@@ -122,46 +131,65 @@ func sortClassifiers(jars []string) []string {
 
 var ivyCrash = regexp.MustCompile("when data has not been loaded|retrieved to the same file|StackOverflowError")
 
-// compare checks that a release and Firesteel agree on every query.
-func compare(t *testing.T, version string, queries []query) {
+// compare checks that a release and Firesteel agree on every query, and returns
+// the number of generated ones that were left to Ivy.
+func compare(t *testing.T, version string, queries []query) (leftToIvy int) {
 	vars := lab.Vars(t, lab.Spark(t, version))
 	vars["DEFAULT_ARTIFACT_REPOSITORY"] = "file:" + t.TempDir()
 	vars["LIB_VERSION"] = "2"
-	leftToIvy := 0
-	defer func() {
-		if leftToIvy > 1+len(queries)/10 {
-			t.Errorf("%d of %d graphs were left to Ivy", leftToIvy, len(queries))
-		}
-	}()
 	for i, stock := range askStock(t, vars, queries) {
 		q := queries[i]
 		t.Run(q.name, func(t *testing.T) {
+			defer os.RemoveAll(stock.home) // Real packages are large.
 			if !q.generated && q.fails != (stock.err != "") {
 				t.Fatalf("the case does not do what it is meant to under stock: %v %s", stock.jars, stock.err)
 			}
-			if q.generated && ivyCrash.MatchString(stock.err) {
-				t.Skip("Ivy crashes on this graph")
-			}
 			home := newHome(t, q)
 			ours := askOurs(t, version, vars, q, home)
-			if q.generated && ours.leftToIvy {
+			switch {
+			case ours.leftToIvy && q.generated:
 				leftToIvy++
-				t.Skip(ours.err)
-			}
-			if (ours.err != "") != (stock.err != "") {
-				t.Fatalf("stock: %v %s\nours: %v %s", stock.jars, stock.err, ours.jars, ours.err)
-			}
-			if diff := cmp.Diff(sortClassifiers(stock.jars), sortClassifiers(ours.jars)); diff != "" {
-				t.Fatalf("jars (-stock +ours):\n%s", diff)
-			}
-			for _, jar := range ours.jars {
-				if err := lab.Exec("cmp", stock.home+jar, home+jar); err != nil {
-					t.Error(err)
+			case ours.leftToIvy || q.handedOver != "":
+				if !ours.leftToIvy || q.handedOver == "" || !strings.Contains(ours.err, q.handedOver) {
+					t.Errorf("stock: %v %s\nours: %v %s", stock.jars, stock.err, ours.jars, ours.err)
 				}
-			}
-			if again := askOurs(t, version, vars, q, home); !slices.Equal(again.jars, ours.jars) {
-				t.Errorf("with a warm cache: %v %s, after %v", again.jars, again.err, ours.jars)
+			case q.generated && ivyCrash.MatchString(stock.err):
+				t.Skip("Ivy crashes on this graph")
+			default:
+				wantSame(t, stock, ours)
+				if again := askOurs(t, version, vars, q, home); !slices.Equal(again.jars, ours.jars) {
+					t.Errorf("with a warm cache: %v %s, after %v", again.jars, again.err, ours.jars)
+				}
 			}
 		})
 	}
+	return leftToIvy
+}
+
+func wantSame(t *testing.T, stock, ours outcome) {
+	t.Helper()
+	if (ours.err != "") != (stock.err != "") {
+		t.Fatalf("stock: %v %s\nours: %v %s", stock.jars, stock.err, ours.jars, ours.err)
+	}
+	if diff := cmp.Diff(sortClassifiers(stock.jars), sortClassifiers(ours.jars)); diff != "" {
+		t.Fatalf("jars (-stock +ours):\n%s", diff)
+	}
+	for _, jar := range ours.jars {
+		if digest(t, stock.home+jar) != digest(t, ours.home+jar) {
+			t.Errorf("%s differs from stock's", jar)
+		}
+	}
+}
+
+func digest(t *testing.T, path string) uint32 {
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	sum := crc32.NewIEEE()
+	if _, err := io.Copy(sum, file); err != nil {
+		t.Fatal(err)
+	}
+	return sum.Sum32()
 }

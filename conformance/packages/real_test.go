@@ -11,7 +11,7 @@ func TestRealPackages(t *testing.T) {
 	server := lab.ServeRepository(t, lab.ConnectorRepository(t), nil)
 	var queries []query
 	for _, coordinate := range lab.Connectors {
-		queries = append(queries, query{name: strings.Split(coordinate, ":")[1], packages: coordinate, repositories: server.URL})
+		queries = append(queries, query{name: strings.SplitN(coordinate, ":", 2)[1], packages: coordinate, repositories: server.URL})
 	}
 	queries = append(queries, query{
 		name:         "together",

@@ -167,6 +167,7 @@ func TestIvyTakesOver(t *testing.T) {
 		t.Errorf("a snapshot: %+v", got)
 	}
 	before := s.server.Requests.Load()
+	lab.WriteFile(t, filepath.Join(s.dir, "settings.xml"), `<ivysettings><settings defaultConflictManager="strict"/></ivysettings>`)
 	for _, setting := range []string{"spark.jars.ivySettings=settings.xml", "spark.firesteel.resolver=ivy"} {
 		words := s.javaApp("--conf", setting, "--packages", "g:a:1")
 		if p := s.plan(words...); !slices.Contains(p.Command, "g:a:1") || s.server.Requests.Load() != before {
@@ -284,5 +285,27 @@ func TestClusterModes(t *testing.T) {
 		if p.Conf["spark.jars.packages"] != "g:b:1" || strings.Contains(p.Conf["spark.jars"], "g_b") || route == "jvm" && !slices.Contains(p.Command, "g:b:1") {
 			t.Errorf("on Kubernetes: %+v", p)
 		}
+	}
+}
+
+// Airflow's image has no Spark, so the default repositories are unknown to it.
+func TestWithoutSparkHome(t *testing.T) {
+	s := newSite(t, lab.Newest())
+	delete(s.vars, "SPARK_HOME")
+	delete(s.vars, "DEFAULT_ARTIFACT_REPOSITORY")
+	delete(s.vars, "SPARK_SUBMIT_OPTS")
+	s.vars["PATH"] = t.TempDir()
+	lab.WriteFile(t, s.vars["KUBECONFIG"], "")
+	job := func(words ...string) []string {
+		return append(words, "--conf", "spark.firesteel.sparkVersion="+lab.Newest(), "--conf", "spark.jars.ivy="+s.ivy, "--deploy-mode", "cluster",
+			"--conf", "spark.kubernetes.container.image=i", "--packages", "g:b:1", "--class", "A", "local:///a.jar")
+	}
+	if p := s.plan(job("--master", "k8s://https://127.0.0.1:1")...); p.Route != "native" || p.Conf["spark.jars.packages"] != "g:b:1" {
+		t.Errorf("the packages are not left to the driver pod: %+v", p)
+	}
+	s.vars["HADOOP_CONF_DIR"] = t.TempDir()
+	got := s.ours(job("--dry-run", "--master", "yarn")...)
+	if lab.Expect(t, got, 1, "there is no Spark home", "--repositories"); strings.Contains(got.Stderr, "check the coordinate") {
+		t.Errorf("the coordinate is blamed: %s", got.Stderr)
 	}
 }

@@ -3,7 +3,10 @@ package lab
 import (
 	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/pem"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -21,7 +24,9 @@ func ConnectorRepository(t testing.TB) string {
 	coordinates := slices.Concat(Connectors, []string{
 		// Ivy picks these versions, and Maven others.
 		"at.yawk.lz4:lz4-java:1.11.0", "org.xerial.snappy:snappy-java:1.1.10.8",
-		"org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-api:2.0.7",
+		"org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-api:2.0.7", "org.slf4j:slf4j-api:1.7.36",
+		"com.google.errorprone:error_prone_annotations:2.2.0", "org.jdom:jdom2:2.0.6.1",
+		"org.apache.commons:commons-lang3:3.4", "org.apache.commons:commons-lang3:3.15.0",
 	})
 	mvn := Need(t, "mvn", "install Apache Maven")
 	name := fmt.Sprintf("maven-%.6x", sha256.Sum256([]byte(strings.Join(coordinates, ","))))
@@ -29,14 +34,16 @@ func ConnectorRepository(t testing.TB) string {
 		// One project each, so that Maven settles no conflict between them.
 		const project = "<project><modelVersion>4.0.0</modelVersion><groupId>lab</groupId><artifactId>%s</artifactId>" +
 			"<version>1</version><packaging>pom</packaging>%s</project>"
+		// Spark itself is never fetched as a package.
+		const provided = " -org.apache.spark:spark-core_2.12 -org.apache.spark:spark-sql_2.12"
 		var modules strings.Builder
 		for i, coordinate := range coordinates {
 			module := fmt.Sprint("m", i)
 			modules.WriteString("<module>" + module + "</module>")
-			WriteFile(t, filepath.Join(dir, module, "pom.xml"), fmt.Sprintf(project, module, Dependencies(coordinate)))
+			WriteFile(t, filepath.Join(dir, module, "pom.xml"), fmt.Sprintf(project, module, Dependencies(coordinate+provided)))
 		}
 		pom := WriteFile(t, filepath.Join(dir, "pom.xml"), fmt.Sprintf(project, "all", "<modules>"+modules.String()+"</modules>"))
-		return Exec(mvn, "-B", "-q", "-f", pom, "-Dmaven.repo.local="+filepath.Join(dir, "repository"),
+		return Exec(mvn, "-B", "-q", "-T", "8", "-f", pom, "-Dmaven.repo.local="+filepath.Join(dir, "repository"),
 			"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:resolve")
 	}), "repository")
 }
@@ -139,9 +146,24 @@ type RepositoryServer struct {
 // ServeRepository serves dir. If intercept is not nil it sees each request
 // first, and returns true if it has answered.
 func ServeRepository(t testing.TB, dir string, intercept func(http.ResponseWriter, *http.Request) bool) *RepositoryServer {
+	server := newRepositoryServer(t, dir, intercept)
+	server.Start()
+	return server
+}
+
+// ServeRepositoryTLS is ServeRepository with HTTPS. It also returns the server's
+// certificate as PEM.
+func ServeRepositoryTLS(t testing.TB, dir string, intercept func(http.ResponseWriter, *http.Request) bool) (*RepositoryServer, []byte) {
+	server := newRepositoryServer(t, dir, intercept)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	return server, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+}
+
+func newRepositoryServer(t testing.TB, dir string, intercept func(http.ResponseWriter, *http.Request) bool) *RepositoryServer {
 	server := &RepositoryServer{}
 	files := http.FileServer(http.Dir(dir))
-	server.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		server.Requests.Add(1)
 		if intercept == nil || !intercept(w, r) {
 			files.ServeHTTP(w, r)
@@ -149,6 +171,29 @@ func ServeRepository(t testing.TB, dir string, intercept func(http.ResponseWrite
 	}))
 	t.Cleanup(server.Close)
 	return server
+}
+
+// AnswerAbsent makes a RepositoryServer give this status for a file that dir lacks.
+func AnswerAbsent(dir string, status int) func(http.ResponseWriter, *http.Request) bool {
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		_, err := os.Stat(filepath.Join(dir, r.URL.Path))
+		if err != nil {
+			w.WriteHeader(status)
+		}
+		return err != nil
+	}
+}
+
+// AskPassword makes a RepositoryServer ask for a login with HTTP's Basic scheme.
+func AskPassword(realm, user, password string) func(http.ResponseWriter, *http.Request) bool {
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		if u, p, _ := r.BasicAuth(); u == user && p == password {
+			return false
+		}
+		w.Header().Set("WWW-Authenticate", `Basic realm="`+realm+`"`)
+		w.WriteHeader(http.StatusUnauthorized)
+		return true
+	}
 }
 
 // Connectors are widely used packages.
@@ -160,6 +205,28 @@ var Connectors = []string{
 	"org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.10.0",
 	"io.delta:delta-spark_2.12:3.3.2",
 	"io.graphframes:graphframes-spark3_2.12:0.10.0",
+	"org.apache.spark:spark-streaming-kafka-0-10_2.13:4.3.0",
+	"org.apache.spark:spark-protobuf_2.13:4.3.0",
+	"io.delta:delta-spark_2.13:4.0.0",
+	"org.apache.hudi:hudi-spark3.5-bundle_2.12:1.0.2",
+	"org.apache.hadoop:hadoop-azure:3.3.4",
+	"org.apache.hadoop:hadoop-azure:3.4.1",
+	"org.apache.hadoop:hadoop-azure-datalake:3.4.1",
+	"org.apache.hadoop:hadoop-aliyun:3.4.1",
+	"org.apache.hadoop:hadoop-client:3.4.1",
+	"org.postgresql:postgresql:42.7.7",
+	"com.mysql:mysql-connector-j:9.1.0",
+	"mysql:mysql-connector-java:8.0.33",
+	"org.mariadb.jdbc:mariadb-java-client:3.5.3",
+	"com.microsoft.sqlserver:mssql-jdbc:13.2.1.jre11",
+	"com.oracle.database.jdbc:ojdbc11:23.8.0.25.04",
+	"com.amazon.redshift:redshift-jdbc42:2.1.0.33",
+	"com.clickhouse:clickhouse-jdbc:0.9.4",
+	"org.mongodb:mongodb-driver-sync:5.8.0",
+	"com.datastax.spark:spark-cassandra-connector_2.12:3.5.1",
+	"org.apache.cassandra:java-driver-core:4.19.0",
+	"com.microsoft.azure:azure-eventhubs-spark_2.12:2.3.22",
+	"org.apache.iceberg:iceberg-core:1.10.0",
 }
 
 // KafkaConnector is the one of Connectors that benchmarks resolve.

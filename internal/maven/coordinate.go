@@ -14,6 +14,8 @@ import (
 // A module is a library in all its versions.
 type module struct{ group, artifact string }
 
+func (m module) String() string { return m.group + ":" + m.artifact }
+
 // An id is one version of a module, or a range of versions.
 type id struct {
 	module
@@ -78,8 +80,9 @@ func parseCoordinate(text string) (id, error) {
 	return newID(parts[0], parts[1], parts[2]), nil
 }
 
-func parsePackages(list string) ([]id, error) {
-	var ids []id
+// parsePackages returns the model of a project that needs the packages, and pins none.
+func parsePackages(list string) (*model, error) {
+	var dependencies []*dependency
 	for _, text := range split(list, ",") {
 		i, err := parseCoordinate(text)
 		if err != nil {
@@ -88,9 +91,11 @@ func parsePackages(list string) ([]id, error) {
 		if text != strings.TrimSpace(text) {
 			return nil, diag.Hint(fmt.Errorf("unresolved dependency: %s: not found", i.ivy()), "remove the spaces around %q in --packages", text)
 		}
-		ids = append(ids, i)
+		dependencies = append(dependencies, &dependency{id: i, compile: true, transitive: true})
 	}
-	return ids, nil
+	root := &model{}
+	root.setDependencies(dependencies)
+	return root, nil
 }
 
 // parseExclusions returns glob patterns: the user's, and those for what Spark
@@ -115,6 +120,9 @@ func parseExclusions(list string) ([]module, error) {
 	}
 	return patterns, nil
 }
+
+// everything is the exclusion *:*.
+var everything = module{"*", "*"}
 
 // matchesGlob is the rule for exclusions on the command line.
 func (m module) matchesGlob(patterns []module) bool {

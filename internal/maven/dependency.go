@@ -2,61 +2,28 @@ package maven
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
-	"strings"
 )
 
-// parts is a set of the things that can be asked of a module. Ivy goes
-// through them in the order of these bits, and the order of the jars shows it.
-type parts uint8
-
-const (
-	ownJar       parts = 1 << iota
-	whole              // runtimeNeeds and ownJar
-	runtimeNeeds       // which include compileNeeds
-	compileNeeds
-)
-
-func (p parts) list() []parts {
-	var list []parts
-	for part := ownJar; part <= compileNeeds; part <<= 1 {
-		if p&part != 0 {
-			list = append(list, part)
-		}
-	}
-	return list
+// A dependency is everything that a POM says about one version of a module.
+type dependency struct {
+	id
+	// With neither scope it is optional, provided, test or system, and not followed.
+	compile, runtime bool
+	exclusions       []module
+	// transitive is false if it excludes *:*.
+	transitive bool
+	// artifacts, if there are any, are wanted in place of the module's own jar.
+	artifacts []artifact
+	// pins is true if it wins over other versions beneath its dependent.
+	pins bool
+	// relocation is true if it is the dependent under a new name.
+	relocation bool
+	// source, if not nil, is read again by the POM's first child.
+	source *declaration
 }
 
-// includes returns the parts that come with a single part, in order.
-func (p parts) includes() []parts {
-	switch p {
-	case whole:
-		return []parts{runtimeNeeds, ownJar}
-	case runtimeNeeds:
-		return []parts{compileNeeds}
-	}
-	return nil
-}
-
-// scopes is the set of ways in which a POM declares one dependency.
-type scopes uint8
-
-const (
-	compileScope scopes = 1 << iota
-	runtimeScope
-	providedScope
-	testScope
-	systemScope
-	optionalScope
-	// standIn is for a module that is wanted just as its dependent is: the
-	// target of a relocation, or a package on the command line.
-	standIn
-)
-
-func parseScope(name string) scopes {
-	return 1 << max(0, slices.Index([]string{"compile", "runtime", "provided", "test", "system"}, name))
-}
+func (d *dependency) isNeeded() bool { return d.compile || d.runtime }
 
 // An artifact is one of a module's files.
 type artifact struct {
@@ -64,103 +31,103 @@ type artifact struct {
 	isJar      bool
 }
 
-// A dependency is everything that a POM says about one version of a module.
-type dependency struct {
-	id
-	scopes     scopes
-	exclusions []module
-	// artifacts, if there are any for a scope, replace the module's own jar.
-	artifacts map[scopes][]artifact
-	// forced makes it win over any other version beneath its dependent.
-	forced     bool
-	transitive bool
-	source     *element
+var mainJar = artifact{isJar: true}
+
+// A use is one declaration, with properties and management applied.
+type use struct {
+	compile, runtime bool
+	exclusions       []module
+	artifact         artifact
+	// plain is true if it has no classifier, and no type but jar.
+	plain bool
 }
 
-// asks returns what is needed of the dependency for one part of its dependent.
-func (d *dependency) asks(part parts) parts {
-	switch {
-	case d.scopes&standIn != 0:
-		return part
-	case part == compileNeeds && d.scopes&compileScope != 0:
-		return ownJar | compileNeeds
-	case part == runtimeNeeds && d.scopes&runtimeScope != 0:
-		return ownJar | runtimeNeeds | compileNeeds
-	case part == runtimeNeeds && d.scopes&compileScope != 0:
-		return runtimeNeeds
-	}
-	return 0
+// A dependencyList collects a POM's dependencies. Declarations of one version of
+// a module make one dependency, at the place of the first.
+type dependencyList struct {
+	self   module
+	values *properties
+	list   []*dependency
+	uses   map[id][]use
 }
 
-// artifactsFor returns the files that one part of the dependent names.
-func (d *dependency) artifactsFor(part parts) []artifact {
-	switch part {
-	case compileNeeds:
-		return d.artifacts[compileScope]
-	case runtimeNeeds:
-		return d.artifacts[runtimeScope]
-	}
-	return nil
-}
-
-// declare adds a dependency element, or merges it with an earlier one of the
-// same version.
-func (b *builder) declare(e *element) {
-	i := b.values.id(e)
-	if i.module == b.id.module {
+func (l *dependencyList) declare(d *declaration, m *management) {
+	i := l.values.id(d.id)
+	if i.module == l.self {
 		return
 	}
-	managed := b.management.entries[i.module]
-	i.version = cmp.Or(i.version, managed.version)
-	scope := parseScope(cmp.Or(b.values.read(e.find("scope")), managed.scope))
-	if strings.EqualFold(e.text("optional"), "true") {
-		scope = optionalScope
+	defaults := m.defaults(i.module)
+	i.version = cmp.Or(i.version, defaults.version)
+	u := use{exclusions: d.exclusions}
+	if len(u.exclusions) == 0 {
+		u.exclusions = defaults.exclusions
 	}
-	exclusions := readExclusions(e)
-	if len(exclusions) == 0 {
-		exclusions = managed.exclusions
+	if scope := cmp.Or(l.values.read(d.scope), defaults.scope); !d.optional {
+		// A scope that is unknown counts as compile.
+		u.runtime = scope == "runtime"
+		u.compile = !slices.Contains([]string{"runtime", "provided", "test", "system"}, scope)
 	}
-	everything := module{"*", "*"}
-	d := b.declared[i]
-	if d == nil {
-		d = &dependency{id: i, artifacts: map[scopes][]artifact{}, forced: true, transitive: !slices.Contains(exclusions, everything), source: e}
-		b.declared[i] = d
-		b.dependencies = append(b.dependencies, d)
+	kind, classifier := cmp.Or(l.values.read(d.kind), "jar"), l.values.read(d.classifier)
+	u.plain = kind == "jar" && classifier == ""
+	if u.artifact = (artifact{classifier, jarOfPackaging(kind) == surely}); kind == "test-jar" {
+		u.artifact = artifact{cmp.Or(classifier, "tests"), true}
 	}
-	d.addArtifact(scope, b.values.read(e.find("type")), b.values.read(e.find("classifier")))
-	if d.scopes |= scope; d.scopes&(compileScope|runtimeScope) != 0 {
-		d.exclusions = append(d.exclusions, slices.DeleteFunc(slices.Clone(exclusions), func(m module) bool { return m == everything })...)
+
+	if l.uses == nil {
+		l.uses = map[id][]use{}
+	}
+	if l.uses[i] == nil {
+		l.list = append(l.list, &dependency{id: i, pins: true, source: d})
+	}
+	l.uses[i] = append(l.uses[i], u)
+}
+
+// inherit adds a parent's dependencies. The first child declares them as its own.
+// The others take them as the parent understood them, and those pin nothing.
+func (l *dependencyList) inherit(parent reading, m *management) {
+	for _, d := range parent.dependencies {
+		if parent.first && d.source != nil {
+			l.declare(d.source, m)
+		} else if d.module != l.self {
+			inherited := *d
+			inherited.pins, inherited.source = false, nil
+			l.list = append(l.list, &inherited)
+		}
 	}
 }
 
-// addArtifact is called before scope is added to d.scopes.
-func (d *dependency) addArtifact(scope scopes, kind, classifier string) {
-	plain, repeated := artifact{isJar: true}, d.scopes != 0
-	if classifier == "" && (kind == "" || kind == "jar") {
-		if repeated {
-			d.artifacts[scope] = append(d.artifacts[scope], plain)
+func (l *dependencyList) finish() []*dependency {
+	for _, d := range l.list {
+		if d.source != nil {
+			d.combine(l.uses[d.id])
 		}
-		return
 	}
-	if repeated && len(d.artifacts) == 0 {
-		// The jar that the earlier element implied now has to be named.
-		earlier := scope
-		if d.scopes != compileScope && bits.OnesCount8(uint8(d.scopes)) == 1 {
-			earlier = d.scopes
-		}
-		d.artifacts[earlier] = []artifact{plain}
-	}
-	if kind == "test-jar" {
-		kind, classifier = "jar", cmp.Or(classifier, "tests")
-	}
-	d.artifacts[scope] = append(d.artifacts[scope], artifact{classifier, jarOfPackaging(cmp.Or(kind, "jar")) == surely})
+	return l.list
 }
 
-// adopt takes over another POM's dependency as that POM understood it.
-func (b *builder) adopt(d *dependency) {
-	if d.module != b.id.module {
-		adopted := *d
-		adopted.forced, adopted.source = false, nil
-		b.dependencies = append(b.dependencies, &adopted)
+// combine sums up the declarations of a dependency. Only the first can exclude
+// *:*, and other exclusions count from the first one that is needed.
+func (d *dependency) combine(uses []use) {
+	d.transitive = !slices.Contains(uses[0].exclusions, everything)
+	for i, u := range uses {
+		d.compile, d.runtime = d.compile || u.compile, d.runtime || u.runtime
+		for _, excluded := range u.exclusions {
+			if d.isNeeded() && excluded != everything {
+				d.exclusions = append(d.exclusions, excluded)
+			}
+		}
+		if (u.compile || u.runtime) && (i > 0 || namesFirstArtifact(uses)) {
+			d.artifacts = append(d.artifacts, u.artifact)
+		}
 	}
+}
+
+// namesFirstArtifact reports whether the first declaration asks for its file by
+// name. A plain one takes whatever jar the module has, unless the next asks for
+// another file: then both are named, except for a compile jar with its test jar.
+func namesFirstArtifact(uses []use) bool {
+	if !uses[0].plain {
+		return true
+	}
+	return len(uses) > 1 && !uses[1].plain && (uses[1].compile || uses[1].runtime || !uses[0].compile)
 }

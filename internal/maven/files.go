@@ -1,40 +1,29 @@
 package maven
 
 import (
-	"crypto/rand"
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
 
-var errUnwritable = errors.New("cannot write to the Ivy home")
-
-const partSuffix = ".part"
-
-// replace fills a new file and renames it to path, so that other processes
-// see either nothing or all of it.
+// replace fills a file in the Ivy home, so that other processes see either
+// nothing or all of it. Any failure but fill's own is errUnwritable.
 func replace(path string, fill func(*os.File) error) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return unwritable(err)
 	}
-	// Not CreateTemp, whose mode would keep other users out of a shared cache.
-	file, err := os.OpenFile(filepath.Join(dir, "."+rand.Text()+partSuffix), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return unwritable(err)
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if err := fill(file); err != nil {
-		return err
-	}
-	if err := file.Close(); err != nil {
-		return unwritable(err)
-	}
-	return unwritable(os.Rename(file.Name(), path))
+	var fillErr error
+	// The mode lets other users into a shared cache.
+	err := fileutil.Replace(path, 0o666, func(file *os.File) error {
+		fillErr = fill(file)
+		return fillErr
+	})
+	return cmp.Or(fillErr, unwritable(err))
 }
 
 func unwritable(err error) error {
@@ -56,7 +45,7 @@ func keep(path string, content []byte) {
 func sweep(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, ".") && strings.HasSuffix(name, partSuffix) {
+		if name := entry.Name(); strings.HasPrefix(name, ".") && strings.HasSuffix(name, fileutil.PartSuffix) {
 			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
 				_ = os.Remove(filepath.Join(dir, name))
 			}

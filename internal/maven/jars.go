@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
@@ -46,36 +47,36 @@ func (s *store) jars(ctx context.Context, wanted []wantedJar) ([]string, error) 
 			return nil, err
 		case err == nil:
 			paths = append(paths, s.pathOf(j))
-		case !j.optional || !s.absent(j, err):
-			problems = append(problems, fmt.Errorf("download failed: %s!%s%s: %w%s", j.ivy(), j.artifact, j.suffix(), err, j.neededBy))
+		case !j.optional:
+			problems = append(problems, fmt.Errorf("download failed: %s!%s%s: %w%s", j.ivy(), j.artifact, j.suffix(), err, j.neededBy()))
+		case !s.isAbsent(j, err):
+			// Stock may go on without it.
+			return nil, diag.Refuse("a repository failed when asked whether %s has a jar", j.id)
 		}
 	}
 	return paths, errors.Join(problems...)
 }
 
-// absent reports whether an error means that an optional jar does not exist.
-// The place that had the POM decides. If that is not known, a place that cannot
-// be reached is passed over, as under stock, but the answer is not saved.
-func (s *store) absent(j wantedJar, err error) bool {
-	var m *missing
-	if !errors.As(err, &m) {
-		return false
+// isAbsent reports whether an error means that an optional jar does not exist. The
+// repository that had the POM decides. If that is not known, one that denies access
+// or cannot be reached is passed over, as under stock, but the result is not saved.
+func (s *store) isAbsent(j wantedJar, err error) bool {
+	failure, ok := errors.AsType[*notFound](err)
+	if _, known := s.origins.Load(j.id); known || !ok {
+		return absentEverywhere(err)
 	}
-	if _, known := s.origins.Load(j.id); known {
-		return !failed(m.attempts[0])
-	}
-	for _, a := range m.attempts {
-		if failed(a) && !errors.Is(a.err, errUnreachable) {
+	for _, a := range failure.attempts {
+		if a.failed() && !errors.Is(a.err, errUnreachable) {
 			return false
 		}
-	}
-	if !absentEverywhere(err) {
-		s.doubtful.Store(true)
+		if !errors.Is(a.err, errAbsent) {
+			s.uncertain.Store(true)
+		}
 	}
 	return true
 }
 
-// jar obtains one file, first from the place that had its POM.
+// jar obtains one file, first from the repository that had its POM.
 func (s *store) jar(ctx context.Context, j wantedJar, bar *sparklog.Progress) error {
 	if j.classifier != "" {
 		if err := checkNames(j.classifier); err != nil {
@@ -85,15 +86,15 @@ func (s *store) jar(ctx context.Context, j wantedJar, bar *sparklog.Progress) er
 	if ok, err := s.reuse(j); ok || err != nil {
 		return err
 	}
-	places, err := s.places()
+	repositories, err := s.repositories()
 	if err != nil {
 		return err
 	}
 	if origin, ok := s.origins.Load(j.id); ok {
-		others := slices.DeleteFunc(slices.Clone(places), func(p place) bool { return p == origin })
-		places = append([]place{origin.(place)}, others...)
+		others := slices.DeleteFunc(slices.Clone(repositories), func(r repository) bool { return r == origin || j.optional })
+		repositories = append([]repository{origin.(repository)}, others...)
 	}
-	return s.download(ctx, j, places, bar)
+	return s.download(ctx, j, repositories, bar)
 }
 
 // reuse reports whether the jar could be had without asking any repository. A
@@ -123,20 +124,20 @@ func (s *store) reuse(j wantedJar) (bool, error) {
 
 func (s *store) receipt(j wantedJar) string { return s.cached(j.file(j.suffix() + ".size")) }
 
-func (s *store) download(ctx context.Context, j wantedJar, places []place, bar *sparklog.Progress) error {
-	path, failure := j.file(j.suffix()), &missing{what: "not found"}
-	for _, p := range places {
-		err := p.fetch(ctx, path, true, func(body io.Reader, size int64) error {
+func (s *store) download(ctx context.Context, j wantedJar, repositories []repository, bar *sparklog.Progress) error {
+	path, failure := j.file(j.suffix()), &notFound{}
+	for _, r := range repositories {
+		err := r.fetch(ctx, path, true, func(body io.Reader, size int64) error {
 			bar.Expect(max(size, 0))
 			return s.install(j, io.TeeReader(body, bar))
 		})
-		if _, remote := p.(*server); remote && err == nil {
-			s.log.Printf("downloaded %s", p.address(path))
+		if _, remote := r.(*server); remote && err == nil {
+			s.log.Printf("downloaded %s", r.address(path))
 		}
 		if err == nil || errors.Is(err, errUnwritable) {
 			return err
 		}
-		failure.attempts = append(failure.attempts, attempt{p.address(path), err})
+		failure.attempts = append(failure.attempts, attempt{r.address(path), err})
 	}
 	return failure
 }
@@ -168,36 +169,35 @@ func (w jarWriter) Write(p []byte) (int, error) {
 	return n, unwritable(err)
 }
 
-// bare returns the model of a module that has a jar and no POM. Only a place
-// that denied having the POM is asked, or a passing fault would cost the module
+// jarWithoutPOM returns the model of a module that has only a jar. A repository
+// that failed on the POM is not asked, or a passing fault would cost the module
 // its dependencies.
-func (s *store) bare(ctx context.Context, i id, d *dependency, noPOM *missing) (*model, error) {
+func (s *store) jarWithoutPOM(ctx context.Context, i id, named []artifact, noPOM *notFound) (*model, error) {
 	j := wantedJar{id: i}
-	if d != nil {
-		for _, a := range slices.Concat(d.artifacts[compileScope], d.artifacts[runtimeScope]) {
-			j.classifier = a.classifier
-		}
+	if len(named) > 0 {
+		j.classifier = named[len(named)-1].classifier
 	}
 	if j.classifier != "" && checkNames(j.classifier) != nil {
 		return nil, noPOM
 	}
-	all, _ := s.places() // noPOM has an attempt for each.
-	var places []place
+	all, _ := s.repositories() // noPOM has an attempt for each.
+	var repositories []repository
 	for n, a := range noPOM.attempts {
-		if failed(a) {
-			s.doubtful.Store(true)
-		} else {
-			places = append(places, all[n])
+		if !errors.Is(a.err, errAbsent) {
+			s.uncertain.Store(true)
+		}
+		if !a.failed() {
+			repositories = append(repositories, all[n])
 		}
 	}
 	bar := s.log.Progress("Downloading " + i.String())
 	defer bar.Close()
-	err := s.download(ctx, j, places, bar)
-	if noJar := (*missing)(nil); errors.As(err, &noJar) {
-		return nil, &missing{noPOM.what, slices.Concat(noPOM.attempts, slices.DeleteFunc(noJar.attempts, func(a attempt) bool { return !failed(a) }))}
+	err := s.download(ctx, j, repositories, bar)
+	if noJar, ok := errors.AsType[*notFound](err); ok {
+		return nil, &notFound{slices.Concat(noPOM.attempts, slices.DeleteFunc(noJar.attempts, func(a attempt) bool { return !a.failed() }))}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &model{id: i, jar: surely, bare: true}, nil
+	return &model{id: i, jar: surely}, nil
 }

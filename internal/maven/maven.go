@@ -1,18 +1,13 @@
-// Package maven resolves --packages to the jars that Spark's Ivy would choose,
-// in Ivy's order and under Ivy's file names. Ivy reads a POM differently from
-// Maven, and where the two disagree this package follows Ivy with a cold cache.
 package maven
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java"
 	"github.com/firesteel-spark/firesteel/internal/release"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
@@ -24,26 +19,22 @@ type Request struct {
 	Packages, Exclusions, Repositories string
 	// IvyHome is spark.jars.ivy.
 	IvyHome string
-	// Properties are the -D options of the JVM that stock would resolve in.
-	Properties map[string]string
+	// IvySettings is spark.jars.ivySettings, or nil if that is not set.
+	IvySettings *string
+	// Properties are those of the JVM that stock would resolve in.
+	Properties java.Properties
 	// JavaVersion returns that JVM's version, such as 17.0.15. Few POMs ask.
 	JavaVersion func() string
 }
 
-// Unsupported is the error of a request that only Spark's Ivy can resolve.
-type Unsupported struct{ Reason string }
-
-func (u *Unsupported) Error() string { return u.Reason }
-
-func unsupported(format string, a ...any) error { return &Unsupported{fmt.Sprintf(format, a...)} }
-
 // Resolve returns the paths of the jars, after downloading those that are
-// missing. Any number of processes may resolve into one Ivy home at once.
+// missing. Any number of processes may resolve into one Ivy home at once. If only
+// Spark's Ivy can resolve the request, the error is a *diag.NeedsJVM.
 func Resolve(ctx context.Context, host *env.Host, request Request, log *sparklog.Logger) ([]string, error) {
 	if sparkconf.Trim(request.Packages) == "" {
 		return nil, nil
 	}
-	roots, err := parsePackages(request.Packages)
+	root, err := parsePackages(request.Packages)
 	if err != nil {
 		return nil, err
 	}
@@ -52,33 +43,52 @@ func Resolve(ctx context.Context, host *env.Host, request Request, log *sparklog
 		return nil, err
 	}
 	system := newSystem(host, request)
-	store := newStore(host, request, system, log)
+	settings, err := loadSettings(request.IvySettings, system, log.Redactor())
+	if err != nil {
+		return nil, err
+	}
+	store := newStore(request, system, settings, log)
 	defer store.close()
-	memo := memoOf(store, request, host.Version)
-	if paths, ok := memo.recall(system); ok {
+	saved := savedResultOf(store, request, host.Version)
+	if paths, ok := saved.load(system); ok {
 		return paths, nil
 	}
 	if name := system.foreignProperty(); name != "" {
-		return nil, unsupported("-D%s is set", name)
+		return nil, diag.Refuse("-D%s is set", name)
 	}
 
-	g := newGraph(store, system, roots, excluded)
-	wanted, err := g.resolve(ctx, release.IvyKeepsPlainJar.In(host.Version))
-	if err != nil {
-		return nil, explain(err)
+	loader := &loader{store: store, system: system}
+	paths, err := fetchGraph(ctx, loader, root, excluded)
+	if ctx.Err() != nil {
+		// Any other error is a consequence, and so may be a jar's absence.
+		return nil, context.Cause(ctx)
 	}
-	paths, err := store.jars(ctx, wanted)
 	if err != nil {
-		return nil, explain(err)
+		return nil, explain(err, store)
 	}
-	if !g.loader.floating && !store.doubtful.Load() {
-		memo.save(paths, system, g.loader.facts)
+	if !loader.floating.Load() && !store.uncertain.Load() {
+		saved.save(paths, system, &loader.facts)
 	}
 	return paths, nil
 }
 
+// fetchGraph chooses the versions that root needs and downloads their jars.
+func fetchGraph(ctx context.Context, l *loader, root *model, excluded []module) ([]string, error) {
+	stop := prefetch(ctx, l.store, l.system, root, excluded)
+	t, err := traverse(ctx, l, root, excluded)
+	stop()
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := t.selectJars(release.IvyKeepsPlainJar.In(l.system.host.Version))
+	if err != nil {
+		return nil, err
+	}
+	return l.store.jars(ctx, wanted)
+}
+
 // ivyHome is the folder that holds Ivy's cache and the resolved jars.
-func ivyHome(host *env.Host, request Request, userHome string) string {
+func ivyHome(host *env.Host, request Request) string {
 	if sparkconf.Trim(request.IvyHome) != "" {
 		return host.Abs(request.IvyHome)
 	}
@@ -86,51 +96,5 @@ func ivyHome(host *env.Host, request Request, userHome string) string {
 	if release.VersionedIvyHome.In(host.Version) {
 		name = ".ivy2.5.2"
 	}
-	return host.Abs(cmp.Or(request.Properties["ivy.home"], filepath.Join(userHome, name)))
-}
-
-// A missing is the error of a file that no place could supply.
-type missing struct {
-	what     string
-	attempts []attempt
-}
-
-type attempt struct {
-	address string
-	err     error
-}
-
-func (m *missing) Error() string {
-	var text strings.Builder
-	text.WriteString(m.what)
-	for _, a := range m.attempts {
-		fmt.Fprintf(&text, "\n    tried %s: %v", a.address, a.err)
-	}
-	return text.String()
-}
-
-func (m *missing) Unwrap() []error {
-	errs := make([]error, len(m.attempts))
-	for i, a := range m.attempts {
-		errs[i] = a.err
-	}
-	return errs
-}
-
-// explain adds the way out to an error.
-func explain(err error) error {
-	var giveUp *Unsupported
-	switch {
-	case errors.As(err, &giveUp):
-		return giveUp
-	case errors.Is(err, errUnwritable):
-		return diag.Hint(err, "name a folder that you can write to with --conf spark.jars.ivy=DIR")
-	case errors.Is(err, errChecksum):
-		return diag.Hint(err, "if the repository's checksum is at fault, --conf spark.firesteel.resolver=ivy resolves without checking")
-	case errors.Is(err, errDenied):
-		return diag.Hint(err, "credentials go in the address: --repositories https://USER:PASSWORD@HOST/PATH")
-	case errors.Is(err, errAbsent):
-		return diag.Hint(err, "check the coordinate, or add the repository that has it with --repositories")
-	}
-	return err
+	return host.Abs(cmp.Or(request.Properties["ivy.home"], filepath.Join(request.Properties.Home(), name)))
 }

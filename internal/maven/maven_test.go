@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
@@ -35,6 +35,8 @@ type fixture struct {
 }
 
 type fault func(http.ResponseWriter, *http.Request) bool
+
+const pomPackaging = "<packaging>pom</packaging>"
 
 var both = []string{"g_a-1.jar", "g_b-1.jar"}
 
@@ -56,6 +58,25 @@ func newFixture(t *testing.T) *fixture {
 
 func (f *fixture) misbehave(with fault) { f.fault.Store(&with) }
 
+// answer gives one status to every request whose path ends with suffix.
+func (f *fixture) answer(suffix string, status int) {
+	f.misbehave(func(w http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, suffix) {
+			w.WriteHeader(status)
+		}
+		return strings.HasSuffix(r.URL.Path, suffix)
+	})
+}
+
+func (f *fixture) wantHandOver(reason string) string {
+	f.t.Helper()
+	jars, err := f.resolve()
+	if handOver, ok := errors.AsType[*diag.NeedsJVM](err); !ok || !strings.Contains(handOver.Reason, reason) {
+		f.t.Fatalf("got %v, %v; want the reason %q", jars, err, reason)
+	}
+	return err.Error()
+}
+
 func (f *fixture) resolve() ([]string, error) {
 	paths, err := Resolve(f.t.Context(), f.host, f.request, sparklog.New(io.Discard, false))
 	for i, path := range paths {
@@ -75,7 +96,7 @@ func (f *fixture) wantJars(want ...string) {
 func (f *fixture) wantError(parts ...string) string {
 	f.t.Helper()
 	jars, err := f.resolve()
-	if _, toIvy := errors.AsType[*Unsupported](err); err == nil || toIvy {
+	if _, toIvy := errors.AsType[*diag.NeedsJVM](err); err == nil || toIvy {
 		f.t.Fatalf("got %v, %v; want an error", jars, err)
 	}
 	text := strings.Join(append(diag.Hints(err), err.Error()), "\n")
@@ -97,7 +118,7 @@ func (f *fixture) wantSoundCache() {
 			if lab.ReadFile(f.t, path) != lab.ReadFile(f.t, f.Path("g:"+name[:1]+":1", ext)) {
 				f.t.Errorf("%s is damaged", path)
 			}
-		case partSuffix:
+		case fileutil.PartSuffix:
 			f.t.Errorf("%s was left behind", path)
 		}
 		return nil
@@ -174,7 +195,7 @@ func TestChecksumSpellings(t *testing.T) {
 
 func TestRepeatTouchesNoNetwork(t *testing.T) {
 	f := newFixture(t)
-	f.POM("g:all:1", "<packaging>pom</packaging>", lab.Dependencies("g:a:1", "g:bare:1"))
+	f.POM("g:all:1", pomPackaging, lab.Dependencies("g:a:1", "g:bare:1"))
 	f.Jar("g:bare:1", "")
 	f.request.Packages = "g:all:1"
 	want := []string{"g_a-1.jar", "g_bare-1.jar", "g_b-1.jar"}
@@ -209,7 +230,7 @@ func TestWhatIsAskedAgain(t *testing.T) {
 	}
 }
 
-func TestNotFoundNamesEveryPlace(t *testing.T) {
+func TestNotFoundNamesEveryRepository(t *testing.T) {
 	f := newFixture(t)
 	f.Add("g:b:1", lab.Dependencies("g:c:1"))
 	f.request.Repositories = "http://ann:s3cret@127.0.0.1:1/private"
@@ -319,20 +340,22 @@ func TestWideGraph(t *testing.T) {
 }
 
 func TestLeftToIvy(t *testing.T) {
-	untrusted := httptest.NewUnstartedServer(nil)
-	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
-	untrusted.StartTLS()
-	defer untrusted.Close()
+	untrusted, _ := lab.ServeRepositoryTLS(t, t.TempDir(), nil)
 	for reason, setup := range map[string]func(f *fixture){
 		"is a snapshot":                func(f *fixture) { f.Add("g:a:1", lab.Dependencies("g:b:2-SNAPSHOT")) },
 		"is in Ivy's local repository": func(f *fixture) { lab.WriteFile(t, f.host.Abs("ivy/local/g/b/1/ivys/ivy.xml"), "") },
-		"-Djavax.net.ssl.trustStore":   func(f *fixture) { f.request.Properties["javax.net.ssl.trustStore"] = "x" },
-		"not an http, https or file":   func(f *fixture) { f.request.Repositories = "s3://127.0.0.1:1/x" },
-		"certificate":                  func(f *fixture) { f.host.Vars["DEFAULT_ARTIFACT_REPOSITORY"] = untrusted.URL },
-		"not well-formed XML":          func(f *fixture) { f.Add("g:b:1", "&own;") },
-		"nested more than":             func(f *fixture) { f.Add("g:b:1", strings.Repeat("<a>", 1000)) },
-		"the JVM's java.vendor":        func(f *fixture) { f.Add("g:b:1", lab.Dependencies("g:c:${java.vendor}")) },
-		"no maven-metadata.xml":        func(f *fixture) { f.request.Packages = "g:unlisted:+" },
+		"-Djavax.net.ssl.keyStore":     func(f *fixture) { f.request.Properties["javax.net.ssl.keyStore"] = "x" },
+		"which is not a file":          func(f *fixture) { f.request.Properties["javax.net.ssl.trustStore"] = "x" },
+		"whether g:b:1 has a jar": func(f *fixture) {
+			f.POM("g:b:1", pomPackaging)
+			f.answer("b-1.jar", http.StatusInternalServerError)
+		},
+		"not an http, https or file": func(f *fixture) { f.request.Repositories = "s3://127.0.0.1:1/x" },
+		"certificate":                func(f *fixture) { f.host.Vars["DEFAULT_ARTIFACT_REPOSITORY"] = untrusted.URL },
+		"not well-formed XML":        func(f *fixture) { f.Add("g:b:1", "&own;") },
+		"nested more than":           func(f *fixture) { f.Add("g:b:1", strings.Repeat("<a>", 1000)) },
+		"the JVM's java.vendor":      func(f *fixture) { f.Add("g:b:1", lab.Dependencies("g:c:${java.vendor}")) },
+		"no maven-metadata.xml":      func(f *fixture) { f.request.Packages = "g:unlisted:+" },
 		"several classifiers": func(f *fixture) {
 			f.host.Version = "3.5.1"
 			f.Add("g:a:1", lab.Dependencies("g:b:1", "g:b:1 classifier=x"))
@@ -340,10 +363,7 @@ func TestLeftToIvy(t *testing.T) {
 	} {
 		f := newFixture(t)
 		setup(f)
-		jars, err := f.resolve()
-		if u, ok := errors.AsType[*Unsupported](err); !ok || !strings.Contains(u.Reason, reason) {
-			t.Errorf("got %v, %v; want the reason %q", jars, err, reason)
-		}
+		f.wantHandOver(reason)
 	}
 }
 
@@ -352,7 +372,11 @@ func TestDefaultRepositoriesComeFromSpark(t *testing.T) {
 	for _, version := range lab.Releases() {
 		got, err := defaultRepositories(&env.Host{Home: lab.Spark(t, version)})
 		if err != nil || len(got) != 2 || !strings.HasSuffix(got[0], "/maven2/") || !strings.HasPrefix(got[1], "https://") {
-			t.Errorf("%s: %v, %v", version, got, err)
+			t.Fatalf("%s: %v, %v", version, got, err)
+		}
+		rootless, err := (&settings{roots: []string{""}}).addresses(&env.Host{Home: lab.Spark(t, version)})
+		if err != nil || rootless[0] != got[0] {
+			t.Errorf("%s: an <ibiblio> without a root stands for %v, %v", version, rootless, err)
 		}
 	}
 }

@@ -4,18 +4,21 @@ import (
 	"context"
 	"crypto/sha1"
 	"crypto/tls"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
-	"strings"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/firesteel-spark/firesteel/internal/clock"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/java/keystore"
 )
 
 const (
@@ -26,67 +29,91 @@ const (
 	stallTimeout = 2 * time.Minute
 	tries        = 3
 	firstPause   = 250 * time.Millisecond
+	// maxRetryAfter bounds the time that one file waits because a server asks it to.
+	maxRetryAfter = 90 * time.Second
 )
 
-var (
-	errChecksum    = errors.New("wrong checksum")
-	errDenied      = errors.New("access denied")
-	errUnreachable = errors.New("unreachable")
-	errTransfer    = errors.New("transfer failed")
-	errStalled     = fmt.Errorf("no data for %v", stallTimeout)
-)
+var errStalled = fmt.Errorf("no data for %v", stallTimeout)
 
-// web is what all servers share.
-type web struct {
-	client *http.Client
-	slots  chan struct{}
+// A client is what all servers share.
+type client struct {
+	http  *http.Client
+	slots chan struct{}
 }
 
-func newWeb(system *system) *web {
-	return &web{
-		slots: make(chan struct{}, parallelTransfers),
-		client: &http.Client{Transport: &http.Transport{
-			Proxy:               system.proxy,
-			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-			TLSHandshakeTimeout: connectTimeout,
-			ForceAttemptHTTP2:   true,
-			MaxIdleConnsPerHost: 2 * parallelTransfers,
-			ReadBufferSize:      64 << 10,
-		}},
+// newClient configures transport for the JVM's proxy and trust store.
+func newClient(transport *http.Transport, system *system, credentials []credential) (*client, error) {
+	roots, err := keystore.JVMTrust(system.host, system.properties)
+	if err != nil {
+		return nil, err
 	}
+	transport.Proxy = system.proxy
+	transport.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
+	transport.TLSClientConfig, transport.TLSHandshakeTimeout = &tls.Config{RootCAs: roots}, connectTimeout
+	transport.ForceAttemptHTTP2, transport.MaxIdleConnsPerHost, transport.ReadBufferSize = true, 2*parallelTransfers, 64<<10
+	return &client{
+		http:  &http.Client{Transport: &authenticator{next: transport, credentials: credentials}},
+		slots: make(chan struct{}, parallelTransfers),
+	}, nil
 }
 
 // A server is a repository behind HTTP.
 type server struct {
-	web  *web
-	base *url.URL
-	// A server that has never answered is given up after one failure to connect:
-	// behind a firewall, the default repositories would delay every file.
+	client *client
+	base   *url.URL
+	// A server that has never answered is given up after one failure to connect, or
+	// one silence: behind a firewall, the default repositories would delay every file.
 	answered atomic.Bool
 	down     atomic.Pointer[error]
+	// checksumsFail is true once a checksum has failed on every try.
+	checksumsFail atomic.Bool
 }
 
-func (s *server) address(path string) string {
-	u := s.base.JoinPath(path)
-	u.User, u.RawQuery = nil, ""
-	return u.String()
-}
+func (s *server) address(path string) string { return withoutSecrets(s.base.JoinPath(path)) }
 
 func (s *server) fetch(ctx context.Context, path string, verify bool, consume func(io.Reader, int64) error) error {
-	s.web.slots <- struct{}{}
-	defer func() { <-s.web.slots }()
-	for try, pause := 1, firstPause; ; try, pause = try+1, pause*4 {
+	select {
+	case s.client.slots <- struct{}{}:
+		defer func() { <-s.client.slots }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return retry(ctx, tries, func() error {
 		if down := s.down.Load(); down != nil && !s.answered.Load() {
 			return *down
 		}
-		err := s.transfer(ctx, path, verify, consume)
-		if try == tries || !errors.Is(err, errTransfer) && !errors.Is(err, errChecksum) && !errors.Is(err, errDamaged) {
+		return s.transfer(ctx, path, verify, consume)
+	})
+}
+
+// A retryAfter is the error of a server that says when to ask again.
+type retryAfter struct {
+	error
+	wait time.Duration
+}
+
+func (r retryAfter) Unwrap() error { return r.error }
+
+// retry repeats a transfer that may go better next time. Waiting as long as the
+// server asks does not use up a try.
+func retry(ctx context.Context, tries int, transfer func() error) error {
+	pause, waited := firstPause, time.Duration(0)
+	for {
+		err := transfer()
+		if !errors.Is(err, errTransfer) && !errors.Is(err, errChecksum) && !errors.Is(err, errDamaged) {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
+		wait := pause
+		if asked, ok := errors.AsType[retryAfter](err); ok {
+			wait, waited = asked.wait, waited+asked.wait
+		} else {
+			tries, pause = tries-1, pause*4
+		}
+		if tries == 0 || waited > maxRetryAfter {
+			return err
+		}
+		if err := clock.Sleep(ctx, wait); err != nil {
+			return err
 		}
 	}
 }
@@ -94,17 +121,14 @@ func (s *server) fetch(ctx context.Context, path string, verify bool, consume fu
 // transfer asks for a file and its checksum at once, to save a round trip.
 func (s *server) transfer(ctx context.Context, path string, verify bool, consume func(io.Reader, int64) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
-	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
-	published := sync.OnceValues(func() (string, error) {
-		if !verify {
-			return "", nil
-		}
-		return s.checksum(ctx, path)
-	})
-	go published() //nolint:errcheck // The download asks for the result again.
 	defer cancel(nil)
+	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-
+	published := func() string { return "" }
+	if verify {
+		published = sync.OnceValue(func() string { return s.checksum(ctx, path) })
+		go published()
+	}
 	response, err := s.get(ctx, path)
 	if err != nil {
 		return err
@@ -114,7 +138,9 @@ func (s *server) transfer(ctx context.Context, path string, verify bool, consume
 }
 
 func (s *server) get(ctx context.Context, path string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.base.JoinPath(path).String(), nil)
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	request, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, trace), http.MethodGet, s.base.JoinPath(path).String(), nil)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
@@ -124,91 +150,59 @@ func (s *server) get(ctx context.Context, path string) (*http.Response, error) {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
-	response, err := s.web.client.Do(request)
+	response, err := s.client.http.Do(request)
 	if err != nil {
-		return nil, s.classify(errors.Unwrap(err)) // Unwrapped, it does not repeat the URL.
+		return nil, s.classify(ctx, errors.Unwrap(err), connected.Load()) // Unwrapped, it does not repeat the URL.
 	}
 	s.answered.Store(true)
-	status := response.StatusCode
-	if status == http.StatusOK {
-		return response, nil
+	if response.StatusCode != http.StatusOK {
+		discard(response)
+		return nil, statusError(response)
 	}
-	_, _ = io.CopyN(io.Discard, response.Body, 16<<10) // So that the connection is used again.
-	response.Body.Close()
-	switch {
-	case status == http.StatusNotFound || status == http.StatusGone:
-		return nil, errAbsent
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return nil, fmt.Errorf("%w (HTTP %d)", errDenied, status)
-	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
-		return nil, fmt.Errorf("%w (HTTP %d)", errTransfer, status)
-	}
-	return nil, fmt.Errorf("HTTP %d", status)
+	return response, nil
 }
 
-func (s *server) classify(err error) error {
-	var untrusted *tls.CertificateVerificationError
-	var op *net.OpError
+func statusError(response *http.Response) error {
+	status := response.StatusCode
 	switch {
-	case errors.As(err, &untrusted):
-		// A company's authority is often in Java's trust store alone.
-		err = unsupported("%s: %v", s.base.Host, untrusted.Err)
-	case errors.As(err, &op) && (op.Op == "dial" || op.Op == "proxyconnect") && !s.answered.Load() && !errors.Is(err, context.Canceled):
+	case status == http.StatusNotFound || status == http.StatusGone:
+		return errAbsent
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		if realm, _ := basicRealm(response.Header); realm != "" {
+			return fmt.Errorf("%w (HTTP %d, realm %q)", errDenied, status, realm)
+		}
+		return fmt.Errorf("%w (HTTP %d)", errDenied, status)
+	case status < 500 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout:
+		return fmt.Errorf("%w (HTTP %d)", errRejected, status)
+	}
+	err := fmt.Errorf("%w (HTTP %d)", errTransfer, status)
+	header := response.Header.Get("Retry-After")
+	if seconds, notNumber := strconv.ParseUint(header, 10, 31); notNumber == nil {
+		return retryAfter{err, max(time.Duration(seconds)*time.Second, time.Second)}
+	}
+	if date, notDate := http.ParseTime(header); notDate == nil {
+		return retryAfter{err, min(max(time.Until(date), time.Second), 2*maxRetryAfter)}
+	}
+	return err
+}
+
+// classify names the kind of a request's failure, and gives up a server that cannot
+// be reached. Connected is true if the TLS handshake was through as well.
+func (s *server) classify(ctx context.Context, err error, connected bool) error {
+	untrusted, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, needsJVM := errors.AsType[*diag.NeedsJVM](err)
+	stalled := errors.Is(context.Cause(ctx), errStalled)
+	switch {
+	case needsJVM || ctx.Err() != nil && !stalled:
+		return err
+	case isUntrusted:
+		// A company's authority is often in the JDK's own cacerts alone.
+		err = diag.Refuse("%s: %v", s.base.Host, untrusted.Err)
+	case (!connected || stalled) && !s.answered.Load():
 		err = fmt.Errorf("%w: %w", errUnreachable, err)
 	default:
 		return fmt.Errorf("%w: %w", errTransfer, err)
 	}
 	s.down.Store(&err)
 	return err
-}
-
-// checksum returns a file's published SHA-1, or "" if there is none.
-func (s *server) checksum(ctx context.Context, path string) (string, error) {
-	response, err := s.get(ctx, path+".sha1")
-	if errors.Is(err, errTransfer) {
-		return "", err
-	}
-	if err != nil {
-		return "", nil
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(response.Body, 1<<10))
-	if err != nil {
-		return "", fmt.Errorf("%w: %w", errTransfer, err)
-	}
-	// The file's name may stand before or after the digits.
-	for word := range strings.FieldsSeq(strings.TrimPrefix(string(text), "\ufeff")) {
-		if sum, err := hex.DecodeString(word); err == nil && len(sum) == sha1.Size {
-			return strings.ToLower(word), nil
-		}
-	}
-	return "", nil
-}
-
-// A download is a response body that ends in an error if its checksum is wrong.
-type download struct {
-	body      io.Reader
-	watchdog  *time.Timer
-	sum       hash.Hash
-	published func() (string, error)
-}
-
-func (d *download) Read(p []byte) (int, error) {
-	n, err := d.body.Read(p)
-	d.watchdog.Reset(stallTimeout)
-	d.sum.Write(p[:n])
-	if err == nil {
-		return n, nil
-	}
-	if !errors.Is(err, io.EOF) {
-		return n, fmt.Errorf("%w: %w", errTransfer, err)
-	}
-	want, err := d.published()
-	if err != nil {
-		return n, fmt.Errorf("its checksum: %w", err)
-	}
-	if got := hex.EncodeToString(d.sum.Sum(nil)); want != "" && got != want {
-		return n, fmt.Errorf("%w: the SHA-1 is %s, and the repository says %s", errChecksum, got, want)
-	}
-	return n, io.EOF
 }

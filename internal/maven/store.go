@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,63 +13,62 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
 
-// A store gets files from the cache, or else from the first place that has
+// A store gets files from the cache, or else from the first repository that has
 // them. It reads Ivy's own cache and never writes to it. It is safe for
 // concurrent use.
 type store struct {
-	home, cacheDir, jarsDir string
-	places                  func() ([]place, error)
-	web                     *web
-	log                     *sparklog.Logger
+	home, cacheDir, jarsDir, ivyCacheDir string
+	system                               *system
+	// settings is nil without a settings file.
+	settings     *settings
+	repositories func() ([]repository, error)
+	transport    http.Transport
+	log          *sparklog.Logger
 
-	poms     flights[id, *element]
+	poms     flights[id, *pom]
 	listings flights[module, listing]
-	// origins holds the place that each POM came from.
+	// origins holds the repository that each POM came from.
 	origins sync.Map
-	// doubtful is set if a file was taken to be absent while a place was failing.
-	doubtful atomic.Bool
+	// uncertain is set if a file was taken to be absent without a clear answer.
+	uncertain atomic.Bool
 }
 
-func newStore(host *env.Host, request Request, system *system, log *sparklog.Logger) *store {
-	userHome := system.properties["user.home"]
-	home := ivyHome(host, request, userHome)
-	s := &store{home: home, cacheDir: filepath.Join(home, "cache", ".firesteel"), jarsDir: filepath.Join(home, "jars"), log: log}
-	s.web = newWeb(system)
-	s.places = sync.OnceValues(func() ([]place, error) { return listPlaces(host, userHome, request.Repositories, s.web) })
+func newStore(request Request, system *system, settings *settings, log *sparklog.Logger) *store {
+	home := ivyHome(system.host, request)
+	s := &store{
+		home: home, cacheDir: filepath.Join(home, "cache", ".firesteel"), jarsDir: filepath.Join(home, "jars"),
+		ivyCacheDir: filepath.Join(home, "cache"), system: system, settings: settings, log: log,
+	}
+	if settings != nil && settings.cacheDir != "" && sparkconf.Trim(request.IvyHome) == "" {
+		s.ivyCacheDir = settings.cacheDir
+	}
+	s.repositories = sync.OnceValues(func() ([]repository, error) { return s.listRepositories(request.Repositories) })
 	return s
 }
 
-func (s *store) close() { s.web.client.CloseIdleConnections() }
-
-// flights runs each key's work once, however many ask for it.
-type flights[K comparable, V any] struct{ calls sync.Map }
-
-func (f *flights[K, V]) do(key K, work func() (V, error)) (V, error) {
-	call, _ := f.calls.LoadOrStore(key, sync.OnceValues(work))
-	return call.(func() (V, error))()
-}
+func (s *store) close() { s.transport.CloseIdleConnections() }
 
 func (s *store) cached(path string) string { return filepath.Join(s.cacheDir, "files", path) }
 
 func (s *store) inIvyCache(m module, name string) string {
-	return filepath.Join(s.home, "cache", m.group, m.artifact, name)
+	return filepath.Join(s.ivyCacheDir, m.group, m.artifact, name)
 }
 
 // checkIvyLocal refuses what `sbt publishLocal` has put in Ivy's own layout.
 func (s *store) checkIvyLocal(m module, version string) error {
 	dir := filepath.Join(s.home, "local", m.group, m.artifact, version)
-	if _, err := os.Stat(dir); err == nil {
-		return unsupported("%s is in Ivy's local repository", dir)
+	if _, err := os.Stat(dir); err == nil && s.settings == nil {
+		return diag.Refuse("%s is in Ivy's local repository", dir)
 	}
 	return nil
 }
 
-// pom returns the project element of a POM.
-func (s *store) pom(ctx context.Context, i id) (*element, error) {
+func (s *store) pom(ctx context.Context, i id) (*pom, error) {
 	if i.version == "" {
 		return nil, errors.New("no POM gives it a version")
 	}
@@ -75,72 +76,72 @@ func (s *store) pom(ctx context.Context, i id) (*element, error) {
 		return nil, err
 	}
 	if isSnapshot(i.version) {
-		return nil, unsupported("%s is a snapshot", i)
+		return nil, diag.Refuse("%s is a snapshot", i)
 	}
-	return s.poms.do(i, func() (*element, error) {
+	return s.poms.do(ctx, i, func() (*pom, error) {
 		if err := s.checkIvyLocal(i.module, i.version); err != nil {
 			return nil, err
 		}
-		if project := readPOM(s.cached(i.file(".pom"))); project != nil {
-			return project, nil
-		}
-		if project := readPOM(s.inIvyCache(i.module, "ivy-"+i.version+".xml.original")); project != nil {
-			return project, nil
+		// A cache entry that is damaged is fetched again.
+		for _, path := range []string{s.cached(i.file(".pom")), s.inIvyCache(i.module, "ivy-"+i.version+".xml.original")} {
+			if document, err := os.ReadFile(path); err == nil {
+				if p, err := parsePOM(document); err == nil {
+					return p, nil
+				}
+			}
 		}
 		return s.fetchPOM(ctx, i)
 	})
 }
 
-// readPOM returns nil for a cache entry that is absent or damaged.
-func readPOM(path string) *element {
-	document, err := os.ReadFile(path)
-	if err != nil {
-		return nil
-	}
-	project, _ := parsePOM(document)
-	return project
-}
-
-func parsePOM(document []byte) (*element, error) {
-	project, err := parseXML(document)
-	if err == nil && project.name != "project" && project.name != "model" {
-		return nil, fmt.Errorf("not a POM: it starts with <%s>", project.name)
-	}
-	return project, err
-}
-
-func (s *store) fetchPOM(ctx context.Context, i id) (*element, error) {
-	places, err := s.places()
+func (s *store) fetchPOM(ctx context.Context, i id) (*pom, error) {
+	repositories, err := s.repositories()
 	if err != nil {
 		return nil, err
 	}
-	path, failure := i.file(".pom"), &missing{what: "not found"}
-	for _, p := range places {
-		var project *element
-		err := fetchDocument(ctx, p, path, true, func(document []byte) (err error) {
-			if project, err = parsePOM(document); err != nil {
-				// Java's parser knows more encodings, and entities that a POM declares.
-				return unsupported("%s: %v", p.address(path), err)
-			}
-			keep(s.cached(path), document)
-			return nil
-		})
-		if err == nil {
-			s.origins.Store(i, p)
-			return project, nil
+	path, failure := i.file(".pom"), &notFound{}
+	for n, r := range repositories {
+		document, err := fetchDocument(ctx, r, path, true)
+		if err != nil {
+			failure.attempts = append(failure.attempts, attempt{r.address(path), err})
+			continue
 		}
-		failure.attempts = append(failure.attempts, attempt{p.address(path), err})
+		p, err := parsePOM(document)
+		if err != nil {
+			// Java's parser knows more encodings, and entities that a POM declares.
+			return nil, diag.Refuse("%s: %v", r.address(path), err)
+		}
+		if err := s.checkEarlierJars(ctx, i, repositories[:n]); err != nil {
+			return nil, err
+		}
+		keep(s.cached(path), document)
+		s.origins.Store(i, r)
+		return p, nil
 	}
 	return nil, failure
 }
 
-// A listing is the versions of a module in all places, oldest first.
+// checkEarlierJars refuses a module whose jar lies, without a POM, in a repository
+// at which a chain with returnFirst may stop.
+func (s *store) checkEarlierJars(ctx context.Context, i id, earlier []repository) error {
+	if s.settings == nil || !s.settings.returnFirst {
+		return nil
+	}
+	for _, r := range earlier {
+		if r.fetch(ctx, i.file(".jar"), false, func(io.Reader, int64) error { return nil }) == nil {
+			return diag.Refuse("%s has no POM, and a chain has returnFirst", r.address(i.file(".jar")))
+		}
+	}
+	return nil
+}
+
+// A listing is the versions of a module in all repositories, oldest first.
 type listing struct {
 	versions []string
 	attempts []attempt
 }
 
-// newest returns the newest version in a range. It always asks every place.
+// newest returns the newest version in a range. It always asks every repository.
 func (s *store) newest(ctx context.Context, wanted id) (id, error) {
 	if err := checkNames(wanted.group, wanted.artifact); err != nil {
 		return id{}, err
@@ -148,7 +149,7 @@ func (s *store) newest(ctx context.Context, wanted id) (id, error) {
 	if err := s.checkIvyLocal(wanted.module, ""); err != nil {
 		return id{}, err
 	}
-	found, err := s.listings.do(wanted.module, func() (listing, error) { return s.list(ctx, wanted.module) })
+	found, err := s.listings.do(ctx, wanted.module, func() (listing, error) { return s.list(ctx, wanted.module) })
 	if err != nil {
 		return id{}, err
 	}
@@ -156,37 +157,33 @@ func (s *store) newest(ctx context.Context, wanted id) (id, error) {
 		if !fits(wanted.version, version) {
 			continue
 		}
-		// A listing may name a version that has been withdrawn, but a place that
-		// is failing must not lead to an older one.
+		// A listing may name a version that has been withdrawn, but a repository
+		// that is failing must not lead to an older one.
 		i := id{wanted.module, version}
 		if _, err := s.pom(ctx, i); !absentEverywhere(err) {
 			return i, nil
 		}
 	}
-	if len(found.versions) == 0 && !slices.ContainsFunc(found.attempts, failed) {
+	if len(found.versions) == 0 && !slices.ContainsFunc(found.attempts, attempt.failed) && !s.lacksDefaults() {
 		// Ivy goes on to read the server's HTML index.
-		return id{}, unsupported("no maven-metadata.xml lists the versions of %s", wanted)
+		return id{}, diag.Refuse("no maven-metadata.xml lists the versions of %s", wanted)
 	}
-	return id{}, &missing{"not found", found.attempts}
-}
-
-func failed(a attempt) bool { return !errors.Is(a.err, errAbsent) }
-
-func absentEverywhere(err error) bool {
-	var m *missing
-	return errors.As(err, &m) && !slices.ContainsFunc(m.attempts, failed)
+	return id{}, &notFound{found.attempts}
 }
 
 func (s *store) list(ctx context.Context, m module) (listing, error) {
-	places, err := s.places()
+	repositories, err := s.repositories()
 	var all listing
-	for _, p := range places {
-		versions, err := listVersions(ctx, p, m)
+	for _, r := range repositories {
+		versions, err := listVersions(ctx, r, m)
+		if len(versions) > 0 && len(all.versions) > 0 && s.settings != nil && s.settings.returnFirst {
+			return listing{}, diag.Refuse("several repositories list versions of %s, and a chain has returnFirst", m)
+		}
 		if err == nil {
 			err = fmt.Errorf("%w among %s", errAbsent, strings.Join(versions[max(0, len(versions)-5):], ", "))
 		}
 		all.versions = append(all.versions, versions...)
-		all.attempts = append(all.attempts, attempt{p.address(m.dir() + "/" + metadataFile), err})
+		all.attempts = append(all.attempts, attempt{r.address(m.dir() + "/" + metadataFile), err})
 	}
 	slices.SortStableFunc(all.versions, compareVersions)
 	return all, err

@@ -10,12 +10,14 @@ import (
 	"sync"
 
 	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/java"
+	"github.com/firesteel-spark/firesteel/internal/java/keystore"
 )
 
 // A system is what a POM can learn about the JVM that reads it.
 type system struct {
 	host        *env.Host
-	properties  map[string]string
+	properties  java.Properties
 	javaVersion func() string
 }
 
@@ -59,7 +61,7 @@ func (s *system) digest(names []string) string {
 
 // onlyJavaKnows reports whether a JVM defines a property that fact cannot supply.
 func onlyJavaKnows(name string) bool {
-	return slices.Contains([]string{"os.version", "java.home", "java.io.tmpdir", "java.class.version", "file.encoding"}, name) ||
+	return slices.Contains([]string{"os.version", "java.home", "java.class.version", "file.encoding"}, name) ||
 		strings.HasPrefix(name, "java.vendor") || strings.HasPrefix(name, "java.vm.") || strings.HasPrefix(name, "java.runtime.")
 }
 
@@ -68,7 +70,7 @@ func onlyJavaKnows(name string) bool {
 func (s *system) foreignProperty() string {
 	for _, name := range slices.Sorted(maps.Keys(s.properties)) {
 		for _, prefix := range []string{"ivy.", "javax.net.ssl.", "socksProxy", "java.net.useSystemProxies", "jdk.net.hosts.file"} {
-			if strings.HasPrefix(name, prefix) && name != "ivy.home" {
+			if strings.HasPrefix(name, prefix) && name != "ivy.home" && !keystore.Options.Match("-D"+name+"=") {
 				return name
 			}
 		}

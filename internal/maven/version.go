@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// compareVersions is Ivy's order, which is not Maven's: 1.0-sp1 is older than
-// 1.0, and 1.0.0 is newer.
+// compareVersions orders versions by the rules of Ivy's latest-revision strategy,
+// which are not Maven's: 1.0-sp1 is older than 1.0, and 1.0.0 is newer.
 func compareVersions(a, b string) int {
 	as, bs := versionParts(a), versionParts(b)
 	for i := range min(len(as), len(bs)) {

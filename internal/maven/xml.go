@@ -15,11 +15,12 @@ const (
 	maxNesting  = 200
 )
 
-// An element is a node of a POM. Its methods accept nil, an absent element.
+// An element is a node of an XML document. Its methods accept nil, an absent element.
 type element struct {
-	name     string
-	content  []byte
-	children []*element
+	name       string
+	attributes []xml.Attr
+	content    []byte
+	children   []*element
 }
 
 // parseXML returns a document's root element.
@@ -45,7 +46,7 @@ func parseXML(document []byte) (*element, error) {
 			if len(open) > maxNesting {
 				return nil, fmt.Errorf("elements are nested more than %d deep", maxNesting)
 			}
-			child := &element{name: token.Name.Local}
+			child := &element{name: token.Name.Local, attributes: token.Attr}
 			current.children = append(current.children, child)
 			open = append(open, child)
 		case xml.CharData:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/java"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
 	"github.com/firesteel-spark/firesteel/internal/maven"
@@ -24,7 +25,11 @@ func (c *Call) plan(ctx context.Context) (err error) {
 	reason := whyIvy(a, c.Plan)
 	if reason == "" {
 		jars, err := c.resolve(ctx)
-		unsupported, ok := errors.AsType[*maven.Unsupported](err)
+		if errors.Is(err, maven.ErrNoDefaults) && forDriverPod(c.Plan) {
+			// The pod resolves them in any case, and its Spark knows the default repositories.
+			jars, err = nil, nil
+		}
+		unsupported, ok := errors.AsType[*diag.NeedsJVM](err)
 		if !ok {
 			if err == nil {
 				c.PackageJars = append([]string{}, jars...) // Not nil, even if all are excluded.
@@ -47,9 +52,6 @@ func resolvesHere(a *args.Arguments, plan *launcher.Plan) bool {
 
 // whyIvy names what rules out resolving here before it is tried.
 func whyIvy(a *args.Arguments, plan *launcher.Plan) string {
-	if _, ok := a.Conf["spark.jars.ivySettings"]; ok {
-		return "spark.jars.ivySettings is set"
-	}
 	if a.Firesteel.Keys["resolver"].Text == "ivy" {
 		return a.Firesteel.Name("resolver") + " says so"
 	}
@@ -77,7 +79,7 @@ func forDriverPod(plan *launcher.Plan) bool {
 
 func (c *Call) resolve(ctx context.Context) ([]string, error) {
 	a := c.Args
-	return maven.Resolve(ctx, a.Host, maven.Request{
+	request := maven.Request{
 		Packages:     a.Options["spark.jars.packages"].Text,
 		Exclusions:   a.Options["spark.jars.excludes"].Text,
 		Repositories: a.Options["spark.jars.repositories"].Text,
@@ -88,5 +90,9 @@ func (c *Call) resolve(ctx context.Context) ([]string, error) {
 			version, _ := a.Host.JavaVersion()
 			return cmp.Or(version, "17")
 		},
-	}, c.Log)
+	}
+	if settings, ok := a.Conf["spark.jars.ivySettings"]; ok {
+		request.IvySettings = &settings.Text
+	}
+	return maven.Resolve(ctx, a.Host, request, c.Log)
 }

@@ -4,17 +4,16 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"sync"
 
 	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
-// A memo is the saved answer to a request of fixed versions. Like Ivy's cache,
+// A savedResult is the answer to a request of fixed versions. Like Ivy's cache,
 // it holds whichever repositories are named the next time.
-type memo struct{ path, jarsDir string }
+type savedResult struct{ path, jarsDir string }
 
 type answer struct {
 	Jars []savedJar
@@ -28,20 +27,20 @@ type savedJar struct {
 	Size int64
 }
 
-func memoOf(s *store, request Request, version string) memo {
+func savedResultOf(s *store, request Request, version string) savedResult {
 	key := fmt.Appendf(nil, "%q %q %t", request.Packages, request.Exclusions, release.IvyKeepsPlainJar.In(version))
-	return memo{filepath.Join(s.cacheDir, "answers-1", fmt.Sprintf("%x.json", sha256.Sum256(key))), s.jarsDir}
+	return savedResult{filepath.Join(s.cacheDir, "answers-1", fmt.Sprintf("%x.json", sha256.Sum256(key))), s.jarsDir}
 }
 
-func (m memo) recall(system *system) ([]string, bool) {
+func (r savedResult) load(system *system) ([]string, bool) {
 	var a answer
-	content, err := os.ReadFile(m.path)
+	content, err := os.ReadFile(r.path)
 	if err != nil || json.Unmarshal(content, &a) != nil || system.digest(a.Facts) != a.Digest {
 		return nil, false
 	}
 	var paths []string
 	for _, jar := range a.Jars {
-		path := filepath.Join(m.jarsDir, jar.Name)
+		path := filepath.Join(r.jarsDir, jar.Name)
 		if sizeOf(path) != jar.Size {
 			return nil, false
 		}
@@ -50,13 +49,16 @@ func (m memo) recall(system *system) ([]string, bool) {
 	return paths, true
 }
 
-func (m memo) save(paths []string, system *system, facts map[string]bool) {
-	a := answer{Facts: slices.Sorted(maps.Keys(facts))}
+func (r savedResult) save(paths []string, system *system, facts *sync.Map) {
+	var a answer
+	for name := range facts.Range {
+		a.Facts = append(a.Facts, name.(string))
+	}
 	a.Digest = system.digest(a.Facts)
 	for _, path := range paths {
 		a.Jars = append(a.Jars, savedJar{filepath.Base(path), sizeOf(path)})
 	}
 	if content, err := json.Marshal(a); err == nil {
-		keep(m.path, content)
+		keep(r.path, content)
 	}
 }

@@ -1,0 +1,38 @@
+// Package maven resolves --packages to the jars that Spark's Ivy would choose
+// with an empty cache, in the same order and under the same file names. Its
+// rules describe what stock Spark is seen to do, which is not what Maven does.
+//
+// # Outline
+//
+// Each POM is turned into a model: its dependencies and its
+// dependencyManagement, with parents, imports, profiles and properties applied
+// (pom.go, model.go).
+//
+// One depth-first traversal then follows the dependencies in the order of their
+// declaration (traversal.go). It expands a module in two passes, each at most
+// once. The compile pass follows the compile dependencies. The runtime pass
+// follows the runtime ones too, and comes as soon as the traversal is at the
+// module and a dependent that is in its own runtime pass has declared it.
+//
+// A dependency is dropped if every path known so far to its dependent excludes
+// it (exclusions.go). Otherwise three rules give its version (choice.go):
+//
+//  1. The outermost POM above the dependent that manages the module replaces
+//     the declared version.
+//  2. The outermost POM on the path that declares the module itself pins it:
+//     any other version beneath that POM loses to the pinned one.
+//  3. What is left meets the module's current version, and those on the command
+//     line. The newest becomes the current one.
+//
+// A version that has lost stays lost, is not expanded, and stands for the winner
+// from then on. The result is the winners that the command line still reaches,
+// in the order in which they were first met (selection.go).
+//
+// In some graphs Ivy's answer depends on details of its own traversal that these
+// rules do not capture. ambiguity.go recognises those, and Resolve then returns a
+// *diag.NeedsJVM, as it does for any setting that it does not understand.
+//
+// The traversal is sequential, so that its result does not depend on timing. A
+// prefetcher runs ahead of it and downloads POMs in parallel (prefetcher.go), and
+// the result for fixed versions is saved for the next run (results.go).
+package maven

@@ -1,0 +1,212 @@
+package maven
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
+)
+
+const metadataFile = "maven-metadata.xml"
+
+// A repository has files in Maven's layout.
+type repository interface {
+	// address is a file's URL or path, without any credentials.
+	address(path string) string
+	// fetch hands a file to consume, perhaps more than once. The size is -1 if
+	// it is unknown. With verify, a wrong checksum is an error at the end of body.
+	fetch(ctx context.Context, path string, verify bool, consume func(body io.Reader, size int64) error) error
+}
+
+// listRepositories returns the repositories in the order in which stock asks them.
+// Extra is the value of --repositories.
+func (s *store) listRepositories(extra string) ([]repository, error) {
+	host := s.system.host
+	var repositories []repository
+	var credentials []credential
+	var addresses []string
+	var err error
+	if s.settings != nil {
+		credentials = s.settings.credentials
+		addresses, err = s.settings.addresses(host)
+	} else {
+		repositories = []repository{folder(host.Abs(filepath.Join(s.system.properties.Home(), ".m2", "repository")))}
+		addresses, err = defaultRepositories(host)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if sparkconf.Trim(extra) != "" {
+		addresses = append(addresses, split(extra, ",")...)
+	}
+	client, err := newClient(&s.transport, s.system, credentials)
+	if err != nil {
+		return nil, err
+	}
+	for n, address := range addresses {
+		if slices.Contains(addresses[:n], address) {
+			continue
+		}
+		r, err := s.openRepository(address, client)
+		if err != nil {
+			return nil, err
+		}
+		repositories = append(repositories, r)
+	}
+	return repositories, nil
+}
+
+// openRepository quotes no address that it cannot use, since a password in it
+// might not be found and masked.
+func (s *store) openRepository(address string, client *client) (repository, error) {
+	u, err := url.Parse(sparkconf.Trim(address))
+	switch {
+	case err != nil || strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@") && u.Scheme != "file" && u.Port() != "":
+		// After a / or # in a password, its start reads as a port.
+		return nil, diag.Refuse("the address of a repository is not a URL")
+	case u.Scheme == "http" || u.Scheme == "https":
+		if password, ok := u.User.Password(); ok {
+			s.log.Redactor().Hide(password)
+		}
+		return &server{client: client, base: u}, nil
+	case u.Scheme == "file" && u.Host == "" && u.Opaque == "":
+		return folder(u.Path), nil
+	}
+	return nil, diag.Refuse("the address of a repository is not an http, https or file URL")
+}
+
+func withoutSecrets(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+}
+
+// addresses returns the file's repositories, with the public one filled in.
+func (s *settings) addresses(host *env.Host) ([]string, error) {
+	addresses := slices.Clone(s.roots)
+	for i, address := range addresses {
+		if address != "" {
+			continue
+		}
+		public := urlConstants(host.Jar("ivy-"), "org/apache/ivy/plugins/resolver/IBiblioResolver.class")
+		n := slices.IndexFunc(public, func(address string) bool { return strings.HasSuffix(address, "/maven2/") })
+		if n < 0 {
+			return nil, diag.Refuse("%s has an <ibiblio> without a root, and no Spark home says what that stands for", s.path)
+		}
+		addresses[i] = public[n]
+	}
+	return addresses, nil
+}
+
+const defaultRepositoryVariable = "DEFAULT_ARTIFACT_REPOSITORY"
+
+// lacksDefaults reports whether stock would ask repositories that are unknown here.
+func (s *store) lacksDefaults() bool {
+	_, replaced := s.system.host.Vars[defaultRepositoryVariable]
+	return s.settings == nil && s.system.host.Home == "" && !replaced
+}
+
+// defaultRepositories reads the addresses that are compiled into the installed
+// Spark, which a vendor may have changed. Without a Spark there are none.
+func defaultRepositories(host *env.Host) ([]string, error) {
+	if address, ok := host.Vars[defaultRepositoryVariable]; ok {
+		return []string{address}, nil
+	}
+	if host.Home == "" {
+		return nil, nil
+	}
+	for _, at := range [][2]string{
+		{"spark-common-utils_", "org/apache/spark/util/MavenUtils$.class"},
+		{"spark-core_", "org/apache/spark/deploy/SparkSubmitUtils$.class"},
+	} {
+		if addresses := urlConstants(host.Jar(at[0]), at[1]); len(addresses) == 2 {
+			return addresses, nil
+		}
+	}
+	return nil, diag.Refuse("the jars in %s do not name the default repositories", host.JarsDir())
+}
+
+// urlConstants returns the strings of a class that are URLs, in order. In a
+// class file a string follows the byte 1 and its length in two bytes.
+func urlConstants(jar, class string) []string {
+	archive, err := zip.OpenReader(jar)
+	if err != nil {
+		return nil
+	}
+	defer archive.Close()
+	code, _ := fs.ReadFile(archive, class)
+	var found []string
+	for i := 3; i < len(code); i++ {
+		end := i + int(code[i-1])
+		if code[i-3] == 1 && code[i-2] == 0 && end <= len(code) &&
+			(bytes.HasPrefix(code[i:end], []byte("https://")) || bytes.HasPrefix(code[i:end], []byte("http://"))) {
+			found = append(found, string(code[i:end]))
+		}
+	}
+	return found
+}
+
+// A folder is a repository on this machine. Its checksums are not verified,
+// since `mvn install` leaves the old ones behind.
+type folder string
+
+func (f folder) address(path string) string { return filepath.Join(string(f), path) }
+
+func (f folder) fetch(ctx context.Context, path string, _ bool, consume func(io.Reader, int64) error) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	file, err := os.Open(f.address(path))
+	// A home that cannot be entered, as in many containers, holds nothing.
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
+		return errAbsent
+	}
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return consume(file, sizeOf(file.Name()))
+}
+
+func fetchDocument(ctx context.Context, r repository, path string, verify bool) (document []byte, err error) {
+	err = r.fetch(ctx, path, verify, func(body io.Reader, _ int64) (err error) {
+		if document, err = io.ReadAll(io.LimitReader(body, maxDocument+1)); len(document) > maxDocument {
+			return fmt.Errorf("larger than %d MB", maxDocument>>20)
+		}
+		return err
+	})
+	return document, err
+}
+
+// listVersions reads a module's metadata, or failing that a folder's names. The
+// checksum is not verified, since the two files change at different moments.
+func listVersions(ctx context.Context, r repository, m module) (versions []string, err error) {
+	var metadata *element
+	document, err := fetchDocument(ctx, r, m.dir()+"/"+metadataFile, false)
+	if err == nil {
+		metadata, err = parseXML(document)
+	}
+	for _, version := range metadata.find("versioning", "versions").all("version") {
+		versions = append(versions, strings.TrimSpace(version.text()))
+	}
+	if _, local := r.(folder); local && err != nil {
+		entries, _ := os.ReadDir(r.address(m.dir()))
+		for _, entry := range entries {
+			if entry.IsDir() {
+				versions, err = append(versions, entry.Name()), nil
+			}
+		}
+	}
+	return versions, err
+}
