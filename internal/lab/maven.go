@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -27,6 +28,7 @@ func ConnectorRepository(t testing.TB) string {
 		"org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-api:2.0.7", "org.slf4j:slf4j-api:1.7.36",
 		"com.google.errorprone:error_prone_annotations:2.2.0", "org.jdom:jdom2:2.0.6.1",
 		"org.apache.commons:commons-lang3:3.4", "org.apache.commons:commons-lang3:3.15.0",
+		"com.fasterxml.jackson.core:jackson-core:2.12.7", "commons-net:commons-net:3.9.0",
 	})
 	mvn := Need(t, "mvn", "install Apache Maven")
 	name := fmt.Sprintf("maven-%.6x", sha256.Sum256([]byte(strings.Join(coordinates, ","))))
@@ -43,9 +45,25 @@ func ConnectorRepository(t testing.TB) string {
 			WriteFile(t, filepath.Join(dir, module, "pom.xml"), fmt.Sprintf(project, module, Dependencies(coordinate+provided)))
 		}
 		pom := WriteFile(t, filepath.Join(dir, "pom.xml"), fmt.Sprintf(project, "all", "<modules>"+modules.String()+"</modules>"))
-		return Exec(mvn, "-B", "-q", "-T", "8", "-f", pom, "-Dmaven.repo.local="+filepath.Join(dir, "repository"),
+		repository := filepath.Join(dir, "repository")
+		err := Exec(mvn, "-B", "-q", "-T", "8", "-f", pom, "-Dmaven.repo.local="+repository,
 			"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:resolve")
+		if err != nil {
+			return err
+		}
+		return restoreListings(repository)
 	}), "repository")
+}
+
+// restoreListings gives each maven-metadata.xml its name back. Maven saves it
+// with the id of the repository that it came from.
+func restoreListings(repository string) error {
+	return filepath.WalkDir(repository, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !strings.HasPrefix(entry.Name(), "maven-metadata-") || filepath.Ext(path) != ".xml" {
+			return err
+		}
+		return os.Rename(path, filepath.Join(filepath.Dir(path), "maven-metadata.xml"))
+	})
 }
 
 // Identity writes group:artifact:version, or group:artifact, as POM elements.

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
-	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/charmap"
 )
 
 const (
@@ -27,13 +28,7 @@ type element struct {
 func parseXML(document []byte) (*element, error) {
 	decoder := xml.NewDecoder(bytes.NewReader(document))
 	decoder.Entity = xml.HTMLEntity // Old POMs spell their authors with these.
-	decoder.CharsetReader = func(name string, input io.Reader) (io.Reader, error) {
-		encoding, err := ianaindex.IANA.Encoding(name)
-		if encoding == nil {
-			return nil, errors.Join(errors.New("unknown encoding"), err)
-		}
-		return encoding.NewDecoder().Reader(input), nil
-	}
+	decoder.CharsetReader = decodeCharset
 	open := []*element{{}}
 	for {
 		token, err := decoder.Token()
@@ -57,6 +52,20 @@ func parseXML(document []byte) (*element, error) {
 			}
 		}
 	}
+}
+
+// decodeCharset knows ASCII and the charsets of one byte, such as ISO-8859-1. The
+// library's full index would slow every start of the program.
+func decodeCharset(name string, input io.Reader) (io.Reader, error) {
+	if strings.EqualFold(name, "US-ASCII") {
+		return input, nil
+	}
+	for _, charset := range charmap.All {
+		if strings.EqualFold(strings.ReplaceAll(fmt.Sprint(charset), " ", "-"), name) {
+			return charset.NewDecoder().Reader(input), nil
+		}
+	}
+	return nil, errors.New("unknown encoding")
 }
 
 // find follows the first child of each name.
