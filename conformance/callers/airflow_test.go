@@ -18,6 +18,8 @@ type task struct {
 	Args            []string
 	// Kill is Airflow's cancelling of a standalone task.
 	Kill bool
+	// TrackByAPI is track_driver_via_k8s_api, under which the hook needs only the pod's name.
+	TrackByAPI bool
 }
 
 // An outcome is what the hook concluded. Error is empty for a task that passed.
@@ -49,6 +51,13 @@ func connect(t *testing.T, vars env.Vars, id, master string, extra map[string]st
 // scripts on PATH. The function that it returns waits for their outcomes.
 func startAirflow(t *testing.T, home string, vars env.Vars, tasks ...task) func() []outcome {
 	t.Helper()
+	_, wait := startWorker(t, home, vars, tasks...)
+	return wait
+}
+
+// startWorker is startAirflow for a test that also needs the process.
+func startWorker(t *testing.T, home string, vars env.Vars, tasks ...task) (*lab.Process, func() []outcome) {
+	t.Helper()
 	vars["SPARK_HOME"], vars["PATH"] = home, home+"/bin:"+vars["PATH"]
 	vars["JAVA_HOME"] = t.TempDir()
 	list, err := json.Marshal(tasks)
@@ -60,7 +69,7 @@ func startAirflow(t *testing.T, home string, vars env.Vars, tasks ...task) func(
 			t.Log(worker.Output())
 		}
 	})
-	return func() (outcomes []outcome) {
+	return worker, func() (outcomes []outcome) {
 		t.Helper()
 		lab.Expect(t, worker.Wait(), 0)
 		must(t, json.Unmarshal([]byte(lab.ReadFile(t, file)), &outcomes))

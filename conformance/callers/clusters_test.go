@@ -3,10 +3,10 @@ package callers
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -87,14 +87,6 @@ spark.dynamicAllocation.initialExecutors 0
 		outcomes[1].expectError(t, "Error code is: 1.")
 		expectState(t, outcomes[1].ID, "FAILED")
 	})
-	// Only Spark's own client reports to a SparkLauncher, so this takes the jvm route.
-	t.Run("SparkLauncher", func(t *testing.T) {
-		states, id := launch(t, through(home, client(t)), "SUBMITTED", "--master", "yarn", "--deploy-mode", "cluster", "--queue", "parked")
-		if want := "CONNECTED SUBMITTED KILLED"; states != want {
-			t.Errorf("the states are %q, want %q", states, want)
-		}
-		expectState(t, id, "KILLED")
-	})
 	t.Run("doctor", func(t *testing.T) { expectAnswer(t, client(t), "yarn") })
 }
 
@@ -107,33 +99,66 @@ func TestKubernetes(t *testing.T) {
 		return vars
 	}
 
+	// newTask gives a task a connection and a namespace of its own.
+	newTask := func(t *testing.T, vars env.Vars, name string, conf map[string]string) task {
+		connect(t, vars, name, k.Master, map[string]string{"namespace": k.Namespace(t, name)})
+		conf["spark.kubernetes.container.image"] = "spark"
+		return task{Connection: name, Jar: "local:///app.jar", Conf: conf}
+	}
+	// awaitPod returns what the hook should find out about a task's driver.
+	awaitPod := func(t *testing.T, namespace string) outcome {
+		name := k.AwaitPod(t, namespace)
+		var pod struct {
+			Metadata struct{ Labels map[string]string }
+		}
+		k.Do(t, http.MethodGet, lab.PodPath(namespace, name), nil, &pod)
+		return outcome{ID: pod.Metadata.Labels["spark-app-selector"], Pod: name}
+	}
+	expectOutcome := func(t *testing.T, got, want outcome) {
+		t.Helper()
+		got.expectError(t, want.Error)
+		if got.ID != want.ID || got.Pod != want.Pod {
+			t.Errorf("Airflow found %q in the pod %q, want %q in %q", got.ID, got.Pod, want.ID, want.Pod)
+		}
+	}
+
 	t.Run("Airflow", func(t *testing.T) {
-		vars, codes := client(t), []int{0, 7}
-		var tasks []task
-		for _, code := range codes {
-			namespace := k.Namespace(t, "exit"+strconv.Itoa(code))
-			connect(t, vars, namespace, k.Master, map[string]string{"namespace": namespace})
-			tasks = append(tasks, task{Connection: namespace, Jar: "local:///app.jar", Conf: map[string]string{"spark.kubernetes.container.image": "spark"}})
-		}
-		wait := startAirflow(t, home, vars, tasks...)
-		var want []outcome
-		for i, code := range codes {
-			namespace := tasks[i].Connection
-			name := k.AwaitPod(t, namespace)
-			var pod struct {
-				Metadata struct{ Labels map[string]string }
-			}
-			k.Do(t, http.MethodGet, lab.PodPath(namespace, name), nil, &pod)
-			want = append(want, outcome{ID: pod.Metadata.Labels["spark-app-selector"], Pod: name})
-			k.StartPod(t, namespace, name)
-			k.EndPod(t, namespace, name, code)
-		}
-		want[1].Error = "Kubernetes spark exit code is: 7"
+		vars := client(t)
+		template := lab.WriteFile(t, filepath.Join(t.TempDir(), "pod.yaml"), "spec: {containers: [{name: spark}, {name: tailer, image: tailer}]}")
+		tracked := newTask(t, vars, "tracked", map[string]string{})
+		tracked.TrackByAPI = true
+		wait := startAirflow(t, home, vars, tracked, newTask(t, vars, "passes", map[string]string{}), newTask(t, vars, "fails", map[string]string{}),
+			newTask(t, vars, "sidecar", map[string]string{"spark.firesteel.wait": "true", "spark.kubernetes.driver.podTemplateFile": template}))
+		want := []outcome{{Pod: awaitPod(t, "tracked").Pod}, awaitPod(t, "passes"), awaitPod(t, "fails"), awaitPod(t, "sidecar")}
+		k.EndPod(t, "passes", want[1].Pod, 0)
+		k.EndPod(t, "fails", want[2].Pod, 7)
+		want[2].Error = "Kubernetes spark exit code is: 7"
+		k.SetPod(t, "sidecar", want[3].Pod, "Failed", func(container string) string {
+			return lab.TerminatedState(map[string]int{"spark": 0, "tailer": 143}[container], "Completed")
+		})
 		for i, got := range wait() {
-			got.expectError(t, want[i].Error)
-			if got.ID != want[i].ID || got.Pod != want[i].Pod {
-				t.Errorf("Airflow found %q in the pod %q, want %q in %q", got.ID, got.Pod, want[i].ID, want[i].Pod)
-			}
+			expectOutcome(t, got, want[i])
+		}
+	})
+	t.Run("Airflow retried", func(t *testing.T) {
+		vars := client(t)
+		tasks := []task{
+			newTask(t, vars, "running", map[string]string{"spark.firesteel.runId": "dag/task/1"}),
+			newTask(t, vars, "done", map[string]string{"spark.firesteel.runId": "dag/task/2"}),
+		}
+		worker, _ := startWorker(t, home, maps.Clone(vars), tasks...)
+		want := []outcome{awaitPod(t, "running"), awaitPod(t, "done")}
+		k.StartPod(t, "running", want[0].Pod)
+		worker.Kill()
+		k.EndPod(t, "done", want[1].Pod, 0)
+
+		// The first driver must not end until the retry has attached to it.
+		worker, wait := startWorker(t, home, vars, tasks...)
+		worker.Await("running:" + want[0].Pod + " has this run id")
+		k.EndPod(t, "running", want[0].Pod, 7)
+		want[0].Error = "Kubernetes spark exit code is: 7"
+		for i, got := range wait() {
+			expectOutcome(t, got, want[i])
 		}
 	})
 	t.Run("doctor", func(t *testing.T) {

@@ -36,7 +36,13 @@ def run(hook: SparkSubmitHook, task: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     tasks = json.loads(sys.argv[1])
     hooks = [
-        SparkSubmitHook(conn_id=task["Connection"], conf=task["Conf"], java_class="Job", application_args=task["Args"])
+        SparkSubmitHook(
+            conn_id=task["Connection"],
+            conf=task["Conf"],
+            java_class="Job",
+            application_args=task["Args"],
+            track_driver_via_k8s_api=task["TrackByAPI"],
+        )
         for task in tasks
     ]
     with ThreadPoolExecutor(len(tasks)) as pool:
