@@ -35,6 +35,7 @@ func startCloud(t *testing.T) *cloud {
 	mux.HandleFunc("POST /{$}", stsService)
 	mux.HandleFunc("/container", containerAgent)
 	mux.HandleFunc("/latest/", instanceMetadata)
+	mux.Handle("/old/", http.StripPrefix("/old", http.HandlerFunc(instanceRole))) // It knows no session tokens.
 	mux.HandleFunc("/computeMetadata/", googleMetadata)
 	mux.HandleFunc("/msi", azureMetadata)
 	mux.HandleFunc("POST /oauth/", tokenService)
@@ -125,15 +126,22 @@ func containerAgent(w http.ResponseWriter, r *http.Request) {
 
 // instanceMetadata demands a session token, as new instances do.
 func instanceMetadata(w http.ResponseWriter, r *http.Request) {
-	const roles = "/latest/meta-data/iam/security-credentials/"
 	switch {
 	case r.Method == http.MethodPut && r.URL.Path == "/latest/api/token" && r.Header.Get("X-Aws-Ec2-Metadata-Token-Ttl-Seconds") != "":
 		fmt.Fprint(w, "session")
 	case r.Header.Get("X-Aws-Ec2-Metadata-Token") != "session":
 		w.WriteHeader(http.StatusUnauthorized)
-	case r.URL.Path == roles:
+	default:
+		instanceRole(w, r)
+	}
+}
+
+func instanceRole(w http.ResponseWriter, r *http.Request) {
+	const roles = "/latest/meta-data/iam/security-credentials/"
+	switch r.URL.Path {
+	case roles:
 		fmt.Fprint(w, "node-role")
-	case r.URL.Path == roles+"node-role":
+	case roles + "node-role":
 		writeKeys(w, "instance")
 	default:
 		w.WriteHeader(http.StatusNotFound)

@@ -58,6 +58,7 @@ var s3Logins = []login{
 	{inContainer + "AWS_CONTAINER_AUTHORIZATION_TOKEN=given AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE=~/token", "", "container(given)+agent"},
 	{inContainer + onEC2, provider + sdk + "InstanceProfileCredentialsProvider", "instance+agent"},
 	{inContainer + onEC2, provider + "com.amazonaws.auth.InstanceProfileCredentialsProvider", "container()+agent"},
+	{onEC2 + "AWS_EC2_METADATA_SERVICE_ENDPOINT=@/old", "", "instance+agent"},
 	{profiles, provider + "com.amazonaws.auth.profile.ProfileCredentialsProvider", "default"},
 	{"", provider + s3a + "auth.ProfileAWSCredentialsProvider auth.profile.file=~/credentials auth.profile.name=session", "session+t"},
 	{"", keys + provider + s3a + "auth.AssumedRoleCredentialProvider assumed.role.arn=" + roleARN + "etl assumed.role.external.id=x " +
@@ -250,6 +251,26 @@ func TestLoginsOfOtherConnectors(t *testing.T) {
 		if err := put(t.Context(), files, "s3://s3/a", strings.NewReader("")); err != nil || c.take() != want {
 			t.Errorf("s3: as %s: the store did not see %q; error: %v", class, want, err)
 		}
+	}
+}
+
+func TestEncryptionByEMRHandsOver(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	lab.WriteFile(t, filepath.Join(dir, "emrfs-site.xml"),
+		"<configuration><property><name>fs.s3.enableServerSideEncryption</name><value>true</value></property></configuration>")
+	files := connect(t, env.Vars{"HADOOP_CONF_DIR": dir}, hadoopSettings("fs.", "s3.impl=com.amazon.ws.emr.hadoop.fs.EmrFileSystem s3n.endpoint=127.0.0.1:1"))
+	wantRefusal(t, files.Check(storage.ParsePath("s3://b/a")), "fs.s3.enableServerSideEncryption")
+}
+
+func TestRoleFromAChosenEndpoint(t *testing.T) {
+	t.Parallel()
+	c := startCloud(t)
+	q := c.question(t, "s3a", login{vars: "AWS_ENDPOINT_URL_STS=http://127.0.0.1:1", conf: keys + provider + s3a + "auth.AssumedRoleCredentialProvider " +
+		"assumed.role.arn=" + roleARN + "etl assumed.role.sts.endpoint.region=eu-west-1 assumed.role.sts.endpoint=" + strings.TrimPrefix(c.SecureURL, "https://")})
+	check(t, try(t, connect(t, q.Env, q.Conf, trustOptions(t)...), q))
+	if got := c.take(); got != "etl(conf)+sts" {
+		t.Errorf("the store saw %q", got)
 	}
 }
 

@@ -145,11 +145,16 @@ func roundTrip(t *testing.T, s server, folder string) {
 		t.Errorf("l* matches %+v", matches)
 	}
 
-	err := put(t.Context(), files, path.String()+"-failed", io.MultiReader(bytes.NewReader(large), iotest.ErrReader(context.DeadlineExceeded)))
+	// This is more than can be on its way at once, so some parts have arrived.
+	err := put(t.Context(), files, path.String()+"-failed", io.MultiReader(noise(3*largeSize), iotest.ErrReader(context.DeadlineExceeded)))
 	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a source that fails gives %v", err)
 	}
 	if left := slices.Collect(maps.Keys(s.below(t, folder))); len(left) != 1 {
 		t.Errorf("after a failed upload the folder holds %q", left)
+	}
+	// SeaweedFS keeps the parts of an upload here.
+	if parts := s.below(t, ".uploads"); len(parts) > 0 {
+		t.Errorf("a failed upload left %d parts", len(parts))
 	}
 }
