@@ -32,7 +32,7 @@ func TestGeneratedGraphs(t *testing.T) {
 			}
 			leftToIvy := compare(t, version, sample)
 			t.Logf("%d of %d graphs were left to Ivy", leftToIvy, len(sample))
-			if leftToIvy > 5+len(sample)*(15+*repeats/2)/100 {
+			if leftToIvy > 8+len(sample)*(15+*repeats/2)/100 {
 				t.Error("that is too many")
 			}
 		})

@@ -28,7 +28,7 @@ func ConnectorRepository(t testing.TB) string {
 		"org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-api:2.0.7", "org.slf4j:slf4j-api:1.7.36",
 		"com.google.errorprone:error_prone_annotations:2.2.0", "org.jdom:jdom2:2.0.6.1",
 		"org.apache.commons:commons-lang3:3.4", "org.apache.commons:commons-lang3:3.15.0",
-		"com.fasterxml.jackson.core:jackson-core:2.12.7", "commons-net:commons-net:3.9.0",
+		"com.fasterxml.jackson.core:jackson-core:2.12.7", "org.junit:junit-bom:5.9.0 type=pom",
 	})
 	mvn := Need(t, "mvn", "install Apache Maven")
 	name := fmt.Sprintf("maven-%.6x", sha256.Sum256([]byte(strings.Join(coordinates, ","))))

@@ -11,7 +11,7 @@ import (
 
 // ErrNoDefaults marks the failure of a search that lacked the default
 // repositories, because there is no Spark home to take their addresses from.
-var ErrNoDefaults = errors.New("Spark's default repositories were not asked, since there is no Spark home") //nolint:staticcheck // A proper name.
+var ErrNoDefaults = errors.New("Spark's default repositories were not asked, since there is no Spark home")
 
 var (
 	errAbsent      = errors.New("not there")

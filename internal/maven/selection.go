@@ -1,6 +1,9 @@
 package maven
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A wantedJar is a file of the result.
 type wantedJar struct {
@@ -73,6 +76,8 @@ func (n *node) jars(edges []*edge) []wantedJar {
 			}
 		}
 	}
+	// Stock's order among these depends on when they were published.
+	slices.SortFunc(jars, func(a, b wantedJar) int { return strings.Compare(a.classifier, b.classifier) })
 	return jars
 }
 
