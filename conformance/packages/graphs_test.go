@@ -79,6 +79,16 @@ var madeUp = []graph{
 	{query: query{name: "management against a declaration", packages: "g:a:1", handedOver: "and manages another"}, poms: poms{
 		"g:a:1": managed("g:b:2") + needs("g:b:1", "g:c:1"), "g:b:1": needs("g:x:1 scope=runtime"), "g:c:1": needs("g:y:1"),
 	}},
+	{query: asking("a loser's dependencies are still wanted", "g:b:1,g:a:1"), poms: poms{"g:a:1": needs("g:b:2 -*:*"), "g:b:1": "", "g:b:2": needs("g:x:1")}},
+	{query: query{name: "a cycle and a runtime pin", packages: "g:a:1", handedOver: "part of a cycle"}, poms: poms{
+		"g:a:1": needs("g:b:1"), "g:b:1": needs("g:c:1", "g:x:1 scope=runtime"), "g:c:1": needs("g:b:1", "g:x:2"),
+	}},
+	{query: query{name: "a range that excludes itself", packages: "g:a:1", handedOver: "meets an exclusion"}, poms: poms{
+		"g:a:1": needs("g:x:+ -g:x", "g:b:1"), "g:b:1": needs("g:x:3"),
+	}},
+	{query: query{name: "a classifier on a late path", packages: "g:a:1", handedOver: "has a classifier"}, poms: poms{
+		"g:a:1": needs("g:b:1"), "g:b:1": needs("g:c:1", "g:d:1 scope=runtime"), "g:c:1": needs("g:d:1 -g:x"), "g:d:1": needs("g:x:1 classifier=linux"),
+	}},
 	{query: named("a version that has lost stays lost"), poms: poms{
 		"g:a:1": needs("g:b:1", "g:d:1"), "g:b:1": needs("g:c:1", "g:x:1"), "g:c:1": needs("g:x:3"), "g:d:1": needs("g:x:3"),
 	}},

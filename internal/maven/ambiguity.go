@@ -77,6 +77,9 @@ func (t *traversal) checkExclusion(e *edge, m module) {
 	if m == e.module && len(e.from.model.needed[m]) > 1 {
 		t.handOver("%s declares %s twice, and its jar may be excluded", e.from, m)
 	}
+	if floats(e.to.version) && slices.ContainsFunc(e.to.concrete().dependents, func(other *edge) bool { return other.from != e.from }) {
+		t.handOver("the range %s meets an exclusion of %s", e.to, m)
+	}
 	for _, other := range e.from.edges[e.module] {
 		if other.to.concrete() == e.to.concrete() && m.matches(other.exclusions) != m.matches(e.exclusions) {
 			t.handOver("%s declares %s twice, with different exclusions", e.from, e.module)
@@ -118,7 +121,7 @@ func (n *node) needsOnlyAtRuntime(m module) bool {
 
 // checkPin looks at a version that is about to lose to a pin.
 func (t *traversal) checkPin(asked, pinned *node, c *choice) {
-	if len(c.pin.versions) > 1 && !c.pin.holds(c.current) {
+	if len(c.pin.versions) > 1 {
 		t.handOver("%s declares several versions of %s, and %s is needed beneath it", c.pin.owner, asked.module, asked.version)
 	}
 	if floats(pinned.version) && c.current != nil {
@@ -156,6 +159,21 @@ func (t *traversal) checkWinner(e *edge, c *choice) {
 func (t *traversal) checkCutOff(n *node) {
 	if n.cutOff && n.expanded == 0 && len(n.model.needed) > 0 {
 		t.handOver("%s is needed without its dependencies, and another version of it with them", n)
+	}
+}
+
+// checkCycle looks at a node on the path that an edge leads back to.
+func (t *traversal) checkCycle(n *node) {
+	t.hasCycle = true
+	if n.model.management != nil || slices.ContainsFunc(n.model.dependencies, func(d *dependency) bool { return d.runtime }) {
+		t.handOver("%s is part of a cycle", n)
+	}
+}
+
+// checkReadmitted looks at an edge that may have been excluded in the compile pass.
+func (t *traversal) checkReadmitted(e *edge) {
+	if earlier := e.from.edges; earlier != nil && earlier[e.module] == nil && e.compile && len(e.artifacts) > 0 {
+		t.handOver("%s is excluded on one path and has a classifier on another", e.module)
 	}
 }
 

@@ -118,9 +118,6 @@ func (t *traversal) pinnedVersion(e *edge, c *choice) *node {
 		return nil
 	}
 	pinned := p.versions[0].winner()
-	if len(p.versions) > 1 && p.holds(c.current) {
-		pinned = c.current
-	}
 	if t.checkPin(asked, pinned, c); pinned == asked {
 		return nil
 	}
@@ -152,7 +149,9 @@ func (t *traversal) lose(loser, winner *node) {
 	for _, e := range loser.dependents {
 		if e.from != t.root {
 			winner.wantsRuntime = winner.wantsRuntime || loser.wantsRuntime
-			winner.wantsDependencies = winner.wantsDependencies || e.transitive
+		}
+		if e.transitive && (e.from != t.root || loser.model != nil) {
+			winner.wantsDependencies = true
 		}
 	}
 	winner.wantsDependencies = winner.wantsDependencies || loser.wantsDependencies

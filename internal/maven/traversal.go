@@ -178,6 +178,7 @@ func (t *traversal) declare(n *node, p pass) []*edge {
 		i, e.manager = t.managed(d.id)
 		t.checkRepeats(e, i)
 		t.checkInherited(e)
+		t.checkReadmitted(e)
 		if d.compile || p == runtimePass {
 			e.to = t.node(i)
 			edges = append(edges, e)
@@ -217,7 +218,9 @@ func (t *traversal) visit(ctx context.Context, e *edge, p pass) {
 	if t.err != nil {
 		return
 	}
-	t.hasCycle = t.hasCycle || n.active
+	if n.active {
+		t.checkCycle(n)
+	}
 	if n != e.to.concrete() {
 		// A winner that has not been loaded has its own turn to come.
 		if n.model != nil && e.transitive && e.from != t.root {
