@@ -162,6 +162,13 @@ func (t *traversal) checkCutOff(n *node) {
 	}
 }
 
+// checkRelocation looks at a node that is about to be expanded.
+func (t *traversal) checkRelocation(e *edge, n *node, p pass) {
+	if e.relocation && p == compilePass && n.expanded == 0 && n.wantsRuntime && len(n.model.needed) > 0 {
+		t.handOver("%s is needed both under its own name and as %s", n, e.from)
+	}
+}
+
 // checkCycle looks at a node on the path that an edge leads back to.
 func (t *traversal) checkCycle(n *node) {
 	t.hasCycle = true
@@ -205,6 +212,9 @@ func (t *traversal) checkResult() {
 	for _, e := range t.edges {
 		if by := t.choice(e.module).repeatedBy; by != nil && by != e.from {
 			t.handOver("%s names several versions of %s, which %s needs too", t.name(by), e.module, t.name(e.from))
+		}
+		if r := e.to; floats(r.version) && r.lostTo != nil && r.lostTo != r.winner() {
+			t.handOver("the range %s meets a conflict of versions", r)
 		}
 		// Stock may keep what only a loser's dependencies need.
 		n := e.to.winner()

@@ -239,6 +239,7 @@ func (t *traversal) visit(ctx context.Context, e *edge, p pass) {
 	n.visitedAtRuntime = n.visitedAtRuntime || n.wantsRuntime
 	if e.transitive || n.wantsDependencies {
 		t.checkDisputed(e, n, p)
+		t.checkRelocation(e, n, p)
 		t.descend(ctx, n, p)
 	} else {
 		n.cutOff, n.wantsRuntime = true, false
