@@ -32,6 +32,8 @@ func logFiles() []string { return []string{"stderr", "stdout"} }
 type logReader struct {
 	*client
 	id appID
+	// rm has connections of its own, since Next drops the client's after a failure.
+	rm *resourceManager
 
 	mu       sync.Mutex
 	attempts []*attemptLog
@@ -49,28 +51,30 @@ type attemptLog struct {
 	complete, deferred bool
 }
 
-func newLogReader(c *client, id appID) *logReader { return &logReader{client: c, id: id} }
+func newLogReader(c *client, id appID) *logReader {
+	l := &logReader{client: c, id: id, rm: c.rm.fresh()}
+	context.AfterFunc(c.closed, l.rm.close)
+	return l
+}
 
 // copyNew copies what is new since the last call. The last call is final.
 func (l *logReader) copyNew(ctx context.Context, w io.Writer, final bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.used.Store(true)
-	rm := l.rm.fresh()
-	defer rm.close()
 	// Without the ResourceManager, the attempts that are known can still be read.
-	errs := []error{l.refresh(ctx, rm, final)}
+	errs := []error{l.refresh(ctx, final)}
 	for _, a := range l.attempts {
 		if a.complete || a.deferred && !final {
 			continue
 		}
 		err := l.copyFromNode(ctx, w, a)
 		if err != nil && final {
-			err = l.copyAggregated(ctx, rm, a, err, func(string) io.Writer { return w })
+			err = l.copyAggregated(ctx, a, err, func(string) io.Writer { return w })
 		}
 		a.complete, a.deferred = a.ended && err == nil, a.ended
 		// A container has no logs before its files have been fetched, or if that fails.
-		if !errors.Is(err, errNoLog) || final && a == l.attempts[len(l.attempts)-1] {
+		if !errors.Is(err, errNoLog) || final {
 			errs = append(errs, err)
 		}
 	}
@@ -79,16 +83,16 @@ func (l *logReader) copyNew(ctx context.Context, w io.Writer, final bool) error 
 
 // refresh brings the list of attempts up to date. After the application's end,
 // it waits a little for the last driver to exit.
-func (l *logReader) refresh(ctx context.Context, rm *resourceManager, final bool) error {
+func (l *logReader) refresh(ctx context.Context, final bool) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	for start := time.Now(); ; {
-		attempts, err := rm.attempts(ctx, l.id)
+		attempts, err := l.rm.attempts(ctx, l.id)
 		if err != nil {
 			return err
 		}
 		for _, a := range attempts {
-			l.update(ctx, rm, a)
+			l.update(ctx, a)
 		}
 		if !final || len(attempts) == 0 || attempts[len(attempts)-1].ended || time.Since(start) > exitTimeout {
 			return nil
@@ -99,13 +103,13 @@ func (l *logReader) refresh(ctx context.Context, rm *resourceManager, final bool
 	}
 }
 
-func (l *logReader) update(ctx context.Context, rm *resourceManager, latest attempt) {
+func (l *logReader) update(ctx context.Context, latest attempt) {
 	i := slices.IndexFunc(l.attempts, func(a *attemptLog) bool { return a.container == latest.container })
 	if i < 0 {
 		i, l.attempts = len(l.attempts), append(l.attempts, &attemptLog{copied: map[string]int64{}})
 	}
 	a := l.attempts[i]
 	if a.attempt = latest; a.logPage == "" && !a.ended {
-		a.placement, _ = rm.placement(ctx, latest) // If the container has just ended, the web service is asked.
+		a.placement, _ = l.rm.placement(ctx, latest) // If the container has just ended, the web service is asked.
 	}
 }

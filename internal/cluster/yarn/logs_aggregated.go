@@ -55,12 +55,12 @@ func (f logFormat) folders(user string, id appID) []storage.Path {
 
 // copyAggregated copies the rest of an attempt's logs, which its NodeManager
 // failed to serve with nodeErr. It waits while the upload is under way.
-func (l *logReader) copyAggregated(ctx context.Context, rm *resourceManager, a *attemptLog, nodeErr error, to func(file string) io.Writer) error {
+func (l *logReader) copyAggregated(ctx context.Context, a *attemptLog, nodeErr error, to func(file string) io.Writer) error {
 	// Under rolling aggregation, one file is not yet all of them.
 	interval, _ := l.hadoop.Int("yarn.nodemanager.log-aggregation.roll-monitoring-interval-seconds", 0)
 	for start := time.Now(); ; {
 		lookup, cancel := context.WithTimeout(ctx, lookupTimeout)
-		app, err := rm.report(lookup, l.id)
+		app, err := l.rm.report(lookup, l.id)
 		cancel()
 		if err != nil || !app.ended() || !app.aggregating && !l.hadoop.Bool("yarn.log-aggregation-enable", false) {
 			return nodeErr

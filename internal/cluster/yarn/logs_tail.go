@@ -32,13 +32,11 @@ func (l *logReader) printTails(ctx context.Context) error {
 func (l *logReader) eachTail(ctx context.Context, count int, show func(file string, lines []string) error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	rm := l.rm.fresh()
-	defer rm.close()
-	if err := l.refresh(ctx, rm, false); err != nil || len(l.attempts) == 0 {
+	if err := l.refresh(ctx, false); err != nil || len(l.attempts) == 0 {
 		return err
 	}
 	for _, file := range logFiles() {
-		lines, err := l.lastLines(ctx, rm, file, count)
+		lines, err := l.lastLines(ctx, file, count)
 		if err == nil && len(lines) > 0 {
 			err = show(file, lines)
 		}
@@ -50,14 +48,14 @@ func (l *logReader) eachTail(ctx context.Context, count int, show func(file stri
 }
 
 // lastLines reads ever more of the end of a log, until that holds enough lines.
-func (l *logReader) lastLines(ctx context.Context, rm *resourceManager, file string, count int) ([]string, error) {
+func (l *logReader) lastLines(ctx context.Context, file string, count int) ([]string, error) {
 	a := *l.attempts[len(l.attempts)-1]
 	for limit := firstWindow; ; limit *= 4 {
 		end := &tail{limit: limit}
 		a.copied = map[string]int64{file: -int64(limit)}
 		err := l.copyFile(ctx, end, &a, file)
 		if err != nil {
-			err = l.copyAggregated(ctx, rm, &a, err, func(name string) io.Writer {
+			err = l.copyAggregated(ctx, &a, err, func(name string) io.Writer {
 				if name != file {
 					return io.Discard
 				}

@@ -2,7 +2,6 @@ package yarn
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -50,7 +49,7 @@ func (j *job) findTokenSources(plan *launcher.Plan) (sources tokenSources, err e
 		}
 	}
 	if j.user.Kerberos() && j.hadoop.Get(keyRMPrincipal, "") == "" {
-		return sources, errors.New(keyRMPrincipal + " is not set, so nobody could renew the job's tokens")
+		return sources, diag.Refuse("%s is not set, so nobody could renew the job's tokens", keyRMPrincipal)
 	}
 	return sources, nil
 }
