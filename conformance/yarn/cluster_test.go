@@ -23,9 +23,11 @@ import (
 
 // TestCluster holds the tests that share one cluster.
 func TestCluster(t *testing.T) {
+	bucket := lab.StartS3(t) // It takes no writes for its first seconds.
 	c := startCluster(t, lab.HadoopOptions{Zones: true, LogAggregation: true, Site: map[string]string{keepLogs: "3600"}})
 	t.Run("faults", c.testFaults)
 	t.Run("waiting", c.testWaiting)
+	c.asUser(t, "object-store", func(t *testing.T, vars env.Vars, user string) { c.testObjectStore(t, vars, user, bucket) })
 	t.Run("zones", c.testZones)
 	t.Run("library cache", c.testLibraryCache)
 	for _, version := range lab.Releases() {
@@ -33,6 +35,10 @@ func TestCluster(t *testing.T) {
 	}
 	t.Run("jobs", c.testJobs)
 	t.Run("SparkLauncher", c.testSparkLauncher)
+	t.Run("Livy", c.testLivy)
+	c.asUser(t, "go-api", c.testGoAPI)
+	c.asUser(t, "no-profile", c.testNoProfile)
+	t.Run("run ids", c.testRunIDs)
 }
 
 // keepLogs leaves the logs on the NodeManager's disk, where tests read them,
@@ -56,16 +62,22 @@ func startCluster(t *testing.T, options lab.HadoopOptions) *cluster {
 	if c.KDC != nil {
 		return c
 	}
-	home := lab.Spark(t, lab.Newest())
-	host := &env.Host{Vars: c.Vars(t, home), Dir: c.dir, Home: home, Version: lab.Newest()}
-	conf, err := hadoop.Load(host, lab.Properties(host), map[string]string{"spark.hadoop.fs.viewfs.mounttable.all.linkFallback": c.FS})
-	must(t, err)
-	user, err := hadoop.LogIn(host, conf, hadoop.Identity{})
-	must(t, err)
+	host, conf, user := c.logIn(t, c.Vars(t, lab.Spark(t, lab.Newest())), map[string]string{"spark.hadoop.fs.viewfs.mounttable.all.linkFallback": c.FS})
 	c.files = storage.New(host, conf, user)
 	c.manager = rpc.New(conf, user, rpc.Server{Address: c.ResourceManager, Protocol: clientProtocol})
 	t.Cleanup(func() { must(t, errors.Join(c.files.Close(), c.manager.Close())) })
 	return c
+}
+
+// logIn returns what a test needs to be a client itself.
+func (c *cluster) logIn(t *testing.T, vars env.Vars, settings map[string]string) (*env.Host, *hadoop.Conf, *hadoop.User) {
+	t.Helper()
+	host := &env.Host{Vars: vars, Dir: c.dir, Home: vars["SPARK_HOME"], Version: lab.Newest()}
+	conf, err := hadoop.LoadYARN(host, lab.Properties(host), settings)
+	must(t, err)
+	user, err := hadoop.LogIn(host, conf, hadoop.Identity{})
+	must(t, err)
+	return host, conf, user
 }
 
 func must(t *testing.T, err error) {

@@ -54,6 +54,9 @@ func (c *secureCluster) loggedIn(t *testing.T, home, user string) env.Vars {
 
 func TestKerberos(t *testing.T) {
 	c := startSecureCluster(t)
+	for _, version := range lab.Ends() {
+		t.Run("tokens equal stock's/"+version, func(t *testing.T) { c.testTokens(t, version) })
+	}
 	t.Run("token file", c.testTokenFile)
 	t.Run("routes", c.testRoutes)
 	t.Run("Hive/kinit", func(t *testing.T) { c.testHiveJob(t, "alice", "alice") })
@@ -102,7 +105,7 @@ func (c *secureCluster) testRoutes(t *testing.T) {
 	}
 	t.Run("native", func(t *testing.T) {
 		lab.WriteFile(t, vars["SPARK_CONF_DIR"]+"/hbase-site.xml", "<configuration/>")
-		c.expectRoute(t, vars, "native", "", kafka)
+		c.expectRoute(t, vars, "native", "", kafka, "--conf=spark.hadoop.yarn.nodemanager.remote-app-log-dir=gs://bucket/logs")
 	})
 	t.Run("timeline of version 2", func(t *testing.T) {
 		lab.Expect(t, c.start(t, vars, parked(noWait, "--conf=spark.hadoop.yarn.timeline-service.version=2.0f",

@@ -96,6 +96,8 @@ var stockCases = []stockCase{
 	{name: "staging elsewhere", line: "spark.yarn.stagingDir=/tmp/stage spark.yarn.submit.file.replication=2 --files data.txt" + javaApp},
 	{name: "staging on a disk", line: "spark.yarn.stagingDir=file://${env:STAGE} --files data.txt,HDFS/tmp/shared/open.txt" + javaApp},
 	{name: "proxy user", line: "--proxy-user bob --files data.txt" + javaApp},
+	{name: "main class from HDFS", line: "HDFS/tmp/shared/main.jar"},
+	{name: "globs on HDFS", line: "--jars hdfs:///tmp/shared/jars/*.jar --files HDFS/tmp/shared/o*.txt#o" + javaApp},
 	{
 		name: "viewfs",
 		line: "spark.hadoop.fs.defaultFS=viewfs://all spark.hadoop.fs.viewfs.mounttable.all.link./user=HDFS/user " +

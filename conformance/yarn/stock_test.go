@@ -95,6 +95,10 @@ func (c *cluster) shareFiles(t *testing.T) {
 			return err
 		}))
 	}
+	must(t, c.files.Create(t.Context(), c.path("/tmp/shared/main.jar"), storage.CreateOptions{}, func(w io.Writer) error {
+		_, err := io.WriteString(w, zipOf(t, "META-INF/MANIFEST.MF", "Manifest-Version: 1.0\nMain-Class: org.example.Main\n"))
+		return err
+	}))
 	must(t, c.files.Chmod(t.Context(), c.path("/tmp/closed"), 0o750))
 }
 

@@ -131,11 +131,7 @@ func (c *secureCluster) testTokenFile(t *testing.T) {
 }
 
 func (c *secureCluster) managerToken(t *testing.T, vars env.Vars) hadoop.Token {
-	host := &env.Host{Vars: vars, Dir: c.dir, Home: vars["SPARK_HOME"], Version: lab.Newest()}
-	conf, err := hadoop.LoadYARN(host, lab.Properties(host), nil)
-	must(t, err)
-	user, err := hadoop.LogIn(host, conf, hadoop.Identity{})
-	must(t, err)
+	_, conf, user := c.logIn(t, vars, nil)
 	conn := rpc.New(conf, user, rpc.Server{Address: c.ResourceManager, Protocol: clientProtocol, PrincipalKey: "yarn.resourcemanager.principal"})
 	defer conn.Close()
 	reply, err := conn.Call(t.Context(), "getDelegationToken", wire.Message(nil).Text(1, "hadoop"))

@@ -3,9 +3,10 @@ package yarn
 import (
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/env"
-
+	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
@@ -40,11 +41,16 @@ func (c *cluster) testWaiting(t *testing.T) {
 		c.expectStagingFolders(t, user, 0)
 	})
 	c.asUser(t, "timeout-outlives-the-client", func(t *testing.T, vars env.Vars, user string) {
-		client := c.start(t, vars, parked("--timeout", "10s")...)
+		client := c.start(t, vars, parked("--timeout", "10h")...)
 		client.Await("(state: ACCEPTED)")
 		client.Kill()
-		lab.Eventually(t, "YARN's own kill", func() bool { return c.applications(t, user)[0].State == "KILLED" })
-		lab.Expect(t, c.start(t, vars, "--status", idPattern.FindString(client.Output())).Wait(), 0, "exceeded the lifetime period")
+		const users, timeouts, timeout, remainingSeconds = 3, 26, 2, 3
+		reply, err := c.manager.Call(t.Context(), "getApplications", wire.Message(nil).Text(users, user))
+		must(t, err)
+		left := time.Duration(wire.Parse(reply).Message(1).Message(timeouts).Message(timeout).Int(remainingSeconds)) * time.Second
+		if (left - 10*time.Hour).Abs() > 10*time.Minute {
+			t.Errorf("YARN gives the job %v", left)
+		}
 	})
 	c.asUser(t, "kill-on-signal", func(t *testing.T, vars env.Vars, user string) {
 		// A queue lets its first application past the limit that is to hold ours back.
