@@ -70,7 +70,8 @@ func describeMessage(t *testing.T, path string, message []byte) (lines []string)
 	// The id, the command, and a resource's size and time.
 	elsewhere := strings.Fields(".1 .5.5 .5.1.2.2 .5.1.2.3")
 	for len(message) > 0 {
-		number, kind, size := protowire.ConsumeField(message)
+		tag, kind, size := protowire.ConsumeField(message)
+		number := wire.Number(tag)
 		must(t, protowire.ParseError(size))
 		field, name := wire.Parse(message[:size]), fmt.Sprintf("%s.%d", path, number)
 		message = message[size:]

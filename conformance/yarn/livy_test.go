@@ -27,9 +27,11 @@ livy.file.local-dir-whitelist = %s
 `, port, c.dir))
 	vars := c.Vars(t, home)
 	vars["LIVY_CONF_DIR"], vars["HADOOP_USER_NAME"], vars["JAVA_HOME"], vars["PATH"] = conf, "gateway", "/nonexistent", os.Getenv("PATH")
+	// Livy brings a Hadoop 2 client, which lacks the lab's class for groups.
+	site := c.Conf(t, map[string]string{"hadoop.security.group.mapping": "org.apache.hadoop.security.ShellBasedUnixGroupsMapping"})
 	args := slices.Concat(lab.QuickJVM, []string{
 		"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djava.io.tmpdir=" + t.TempDir(),
-		"-cp", c.ConfDir + ":" + lab.MavenJars(t, "conformance/yarn/testdata/livy/pom.xml"), "org.apache.livy.server.LivyServer",
+		"-cp", site + ":" + lab.MavenJars(t, "conformance/yarn/testdata/livy/pom.xml"), "org.apache.livy.server.LivyServer",
 	})
 	lab.Start(t, lab.Command(vars, lab.Need(t, "java", "install a JDK, release 17"), args...)).Await("Starting server on")
 

@@ -77,7 +77,8 @@ func (c *secureCluster) testTokens(t *testing.T, version string) {
 		{name: "proxy user", line: "--proxy-user carol" + javaApp},
 		{name: "Hive turned off", line: "spark.security.credentials.hive.enabled=false" + javaApp},
 		{name: "metastore away", line: "spark.hadoop.hive.metastore.uris=thrift://127.0.0.1:1 spark.hadoop.hive.metastore.connect.retries=1" + javaApp},
-		{name: "a second file system", line: "spark.kerberos.access.hadoopFileSystems=hdfs://" + c.NameNode + " spark.yarn.kerberos.renewal.excludeHadoopFileSystems=hdfs://localhost" + javaApp},
+		{name: "a second file system", line: "spark.kerberos.access.hadoopFileSystems=hdfs://" + c.NameNode + javaApp},
+		{name: "no renewal", line: "spark.yarn.kerberos.renewal.excludeHadoopFileSystems=HDFS" + javaApp},
 		{name: "viewfs", line: "spark.hadoop.fs.defaultFS=viewfs://all spark.hadoop.fs.viewfs.mounttable.all.linkFallback=HDFS/" + javaApp},
 		// This one changes the login of the oracle's JVM for good.
 		{name: "keytab", line: "--principal bob@" + lab.Realm + " --keytab " + c.KDC.Keytab(t, "bob") + javaApp},

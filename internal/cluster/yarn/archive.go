@@ -83,9 +83,8 @@ func plainFiles(dir string) []fs.FileInfo {
 	return files
 }
 
-// writeConf writes the archive from which the containers are configured. It
-// calls awaitStored before it lists the other files.
-func (m *manifest) writeConf(w io.Writer, self storage.Path, awaitStored func() error) error {
+// writeConf writes the archive from which the containers are configured.
+func (m *manifest) writeConf(w io.Writer, self storage.Path) error {
 	a := newArchive(w)
 	for _, name := range strings.Fields("log4j2.yaml log4j2.yml log4j2.json log4j2.jsn log4j2.xml log4j2.properties metrics.properties") {
 		if path := m.hadoop.Resource(name); path != "" {
@@ -102,12 +101,7 @@ func (m *manifest) writeConf(w io.Writer, self storage.Path, awaitStored func() 
 		return err
 	})
 	a.add(propertiesFile, func(w io.Writer) error { return writeProperties(w, m.driverConf) })
-	a.add(cacheListFile, func(w io.Writer) error {
-		if err := awaitStored(); err != nil {
-			return err
-		}
-		return m.writeCacheList(w, self)
-	})
+	a.add(cacheListFile, func(w io.Writer) error { return m.writeCacheList(w, self) })
 	return a.close()
 }
 

@@ -75,20 +75,6 @@ func (m *manifest) statSources(ctx context.Context) error {
 	})
 }
 
-// isSmall reports whether the files to upload are known to have at most that many bytes.
-func (m *manifest) isSmall(limit int64) bool {
-	for _, r := range m.resources {
-		switch {
-		case r.inPlace:
-		case r.libraries || r.stored.Mode.IsDir():
-			return false
-		default:
-			limit -= r.stored.Size
-		}
-	}
-	return limit >= 0
-}
-
 // linkName is a file's alias, or else its own name.
 func (j *job) linkName(name string) string {
 	return cmp.Or(uri.Resolve(j.Host.Dir, name).Fragment(), j.locate(name).Name())

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -77,34 +78,40 @@ func (c *client) owner(p storage.Path) string {
 }
 
 // stage returns the ApplicationMaster's resources, all of them stored.
+//
+// The configuration lists the sizes and times of the other files, so it would
+// have to follow them. But a plain file's size is known, and on HDFS its time can
+// be set, so the configuration waits only for the rest.
 func (j *job) stage(ctx context.Context) ([]*resource, error) {
 	u, m := j.newUploader(j.staging, j.fileOptions), j.manifest
 	defer u.progress.Close()
-	if err := u.makeDir(ctx); err != nil {
+	target, err := j.files.Resolve(u.dir)
+	if err == nil {
+		err = u.makeDir(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
-	// The configuration ends with the sizes and times of the other files, so only its last entry waits for them.
-	const name = confLink + ".zip"
-	conf, stored := &resource{link: confLink, archive: true}, make(chan struct{})
-	overlaps := m.isSmall(maxOverlappedBytes)
+	var awaited []*resource
+	var plain []plainUpload
+	for _, r := range m.resources {
+		if target.Scheme != "hdfs" || r.libraries || r.inPlace || r.stored.Mode.IsDir() {
+			awaited = append(awaited, r)
+			continue
+		}
+		plain = append(plain, plainUpload{r, r.stored})
+		r.stored.Path, r.stored.ModTime = target.Join(r.source.Name()), time.Now()
+	}
+	conf := &resource{link: confLink, archive: true}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		if err := forEach(ctx, m.resources, func(ctx context.Context, r *resource) error { return j.store(ctx, u, r) }); err != nil {
+	group.Go(func() error { return forEach(ctx, plain, u.storePlain) })
+	group.Go(func() (err error) {
+		if err := forEach(ctx, awaited, func(ctx context.Context, r *resource) error { return j.store(ctx, u, r) }); err != nil {
 			return err
 		}
-		close(stored)
-		return nil
-	})
-	group.Go(func() (err error) {
-		if !overlaps {
-			if err := await(ctx, stored); err != nil {
-				return err
-			}
-		}
-		conf.stored, err = u.upload(ctx, "the configuration", name, func(w io.Writer) error {
-			return m.writeConf(w, j.staging.Join(name), func() error { return await(ctx, stored) })
-		})
-		conf.stored.Path = j.staging.Join(name)
+		self := j.staging.Join(confLink + ".zip")
+		conf.stored, err = u.upload(ctx, "the configuration", self.Name(), func(w io.Writer) error { return m.writeConf(w, self) })
+		conf.stored.Path = self
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -113,17 +120,17 @@ func (j *job) stage(ctx context.Context) ([]*resource, error) {
 	return lastOfEachLink(append(m.resources, conf)), nil
 }
 
-// maxOverlappedBytes keeps the configuration's upload from standing idle behind
-// long ones until a DataNode gives up on it. Beside those, it saves nothing that counts.
-const maxOverlappedBytes = 8 << 20
+// A plainUpload is a file whose resource already describes the copy that is to be made.
+type plainUpload struct {
+	*resource
+	from storage.Info
+}
 
-func await(ctx context.Context, done <-chan struct{}) error {
-	select {
-	case <-done:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+func (u *uploader) storePlain(ctx context.Context, p plainUpload) error {
+	if err := u.copy(ctx, p.label, p.from); err != nil {
+		return err
 	}
+	return u.files.SetModTime(ctx, p.stored.Path, p.stored.ModTime)
 }
 
 // lastOfEachLink lets a later file take the place of an earlier one with the same alias.
@@ -146,7 +153,9 @@ func (j *job) store(ctx context.Context, u *uploader, r *resource) (err error) {
 	case r.inPlace:
 		j.Log.Info(sparkLogger, "Source and destination file systems are the same. Not copying %s", r.label)
 	default:
-		r.stored, err = u.copy(ctx, r)
+		if err = u.copy(ctx, r.label, r.stored); err == nil {
+			r.stored, err = j.files.Stat(ctx, u.dir.Join(r.source.Name()))
+		}
 	}
 	if err == nil && !r.inPlace {
 		r.stored.Path, err = j.files.Resolve(r.stored.Path)
@@ -154,13 +163,13 @@ func (j *job) store(ctx context.Context, u *uploader, r *resource) (err error) {
 	return err
 }
 
-func (u *uploader) copy(ctx context.Context, r *resource) (storage.Info, error) {
-	to := u.dir.Join(r.source.Name())
-	u.Log.Info(sparkLogger, "Uploading resource %s -> %s", r.label, u.staging.Join(to.Name()))
-	if err := u.files.Copy(ctx, r.stored, to, storage.CopyOptions{File: u.options, DirMode: 0o755, Progress: u.progress}); err != nil {
-		return storage.Info{}, fmt.Errorf("uploading %s: %w", r.source, err)
+func (u *uploader) copy(ctx context.Context, label string, from storage.Info) error {
+	name := from.Path.Name()
+	u.Log.Info(sparkLogger, "Uploading resource %s -> %s", label, u.staging.Join(name))
+	if err := u.files.Copy(ctx, from, u.dir.Join(name), storage.CopyOptions{File: u.options, DirMode: 0o755, Progress: u.progress}); err != nil {
+		return fmt.Errorf("uploading %s: %w", from.Path, err)
 	}
-	return u.files.Stat(ctx, to)
+	return nil
 }
 
 // upload streams what write makes into the staging folder, with no local copy.
