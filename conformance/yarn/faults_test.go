@@ -158,6 +158,7 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 	loop := filepath.Join(t.TempDir(), "loop")
 	must(t, os.Mkdir(loop, 0o755))
 	must(t, os.Symlink(".", loop+"/again"))
+	// The uploads share the connection that breaks, so any of them may be the first to fail.
 	brokenUpload := c.stagingThrough(t, func(method string, request []byte) relayAction {
 		if method == "addBlock" && strings.HasSuffix(wire.Parse(request).Text(1), "/data.txt") {
 			return loseRequest
@@ -168,7 +169,7 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 		option, message string
 		states          []string
 	}{
-		"broken-upload":   {brokenUpload, "data.txt", nil},
+		"broken-upload":   {brokenUpload, "uploading ", nil},
 		"refused-upload":  {"--conf=spark.yarn.submit.file.replication=1000", "exceeds maximum", nil},
 		"endless-folder":  {"--conf=spark.yarn.dist.files=" + loop, "uploading file:" + loop, nil},
 		"too-much-memory": {"--driver-memory=100g", "Required AM memory (102400+10240 MB) is above the max threshold", nil},

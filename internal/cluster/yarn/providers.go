@@ -3,7 +3,6 @@ package yarn
 import (
 	"archive/zip"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -103,7 +102,7 @@ func declaredProviders(classPath []string) string {
 
 // readProvidersFile returns "" for an entry that cannot be read, which a JVM passes over too.
 func readProvidersFile(entry string) string {
-	var files fs.FS = os.DirFS(entry)
+	files := os.DirFS(entry)
 	if jar, err := zip.OpenReader(entry); err == nil {
 		defer jar.Close()
 		files = jar

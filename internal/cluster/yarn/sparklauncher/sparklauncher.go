@@ -101,7 +101,7 @@ func (s *Server) Dial(ctx context.Context) (*Conn, error) {
 		return nil, fmt.Errorf("connecting to the SparkLauncher: %w", err)
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
-	stop, cancel := context.WithCancel(context.Background()) //nolint:govet // Only a Stop message may cancel it.
+	stop, cancel := context.WithCancel(context.Background())
 	c := &Conn{Stop: stop, classes: s.classes, conn: conn}
 	c.write(s.hello)
 	go func() {
