@@ -27,7 +27,8 @@ livy.file.local-dir-whitelist = %s
 `, port, c.dir))
 	vars := c.Vars(t, home)
 	vars["LIVY_HOME"], vars["LIVY_LOG_DIR"] = conf, conf
-	vars["LIVY_CONF_DIR"], vars["HADOOP_USER_NAME"], vars["JAVA_HOME"], vars["PATH"] = conf, "gateway", "/nonexistent", os.Getenv("PATH")
+	// Livy kills a job as itself, so it has to be one of YARN's administrators.
+	vars["LIVY_CONF_DIR"], vars["HADOOP_USER_NAME"], vars["JAVA_HOME"], vars["PATH"] = conf, "hadoop", "/nonexistent", os.Getenv("PATH")
 	// Livy brings a Hadoop 2 client, which lacks the lab's class for groups.
 	site := c.Conf(t, map[string]string{"hadoop.security.group.mapping": "org.apache.hadoop.security.ShellBasedUnixGroupsMapping"})
 	lab.WriteFile(t, site+"/log4j.properties", "log4j.rootLogger=INFO,out\nlog4j.appender.out=org.apache.log4j.ConsoleAppender\nlog4j.appender.out.layout=org.apache.log4j.SimpleLayout\n")
