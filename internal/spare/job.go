@@ -1,6 +1,7 @@
 package spare
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -29,7 +30,7 @@ func (s *Slot) Start(merged bool) (*Job, error) {
 	}
 	if len(c.ends) != endCount {
 		c.close()
-		return nil, errors.Join(errNoSpare, c.status.unfit())
+		return nil, cmp.Or(c.status.unfit(), errNoSpare)
 	}
 	channel := c.ends[jobEnd]
 	_ = channel.SetDeadline(time.Now().Add(startTimeout))

@@ -114,7 +114,10 @@ final class Reset {
   private static void forgetLoggers() throws Exception {
     Class<?> logging = type("org.apache.spark.internal.Logging");
     Object unsafe = Reflect.unsafe();
-    for (Class<?> loaded : loadedClasses()) {
+    List<Class<?>> classes = loadedClasses();
+    // This one gets its logger as SparkSubmit starts, before the job, and so never sets logging up for it.
+    classes.remove(module("util.ShutdownHookManager").getClass());
+    for (Class<?> loaded : classes) {
       if (logging.isAssignableFrom(loaded) && loaded.getName().endsWith("$") && !(boolean) call(unsafe, "shouldBeInitialized", loaded)) {
         try {
           set(get(loaded, "MODULE$"), "log_", null);
