@@ -92,7 +92,12 @@ public final class Spare {
       String[] args = {"--properties-file", settings, "--master", "local", "--class", WarmUp.class.getName(), "spark-internal", folder.toString()};
       return call(type(SUBMIT), "main", (Object) args);
     }).get();
-    reset.run();
+    start("reset", () -> {
+      // The reset initializes the classes that a short warm-up has not reached, and they may keep the loader.
+      Thread.currentThread().setContextClassLoader(loader);
+      reset.run();
+      return null;
+    }).get();
   }
 
   private static <T> FutureTask<T> start(String name, Callable<T> work) {
