@@ -8,12 +8,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-
-	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // Number is the number of a field.
-type Number = protowire.Number
+type Number int32
 
 // The wire types, but for groups, which Hadoop does not use.
 const varintType, fixed64Type, bytesType, fixed32Type = 0, 1, 2, 5
