@@ -46,8 +46,11 @@ func TestKMSEndpoints(t *testing.T) {
 func TestOnlyAServersFaultIsRetried(t *testing.T) {
 	var requests atomic.Int32
 	serve := func(status int, body string) string {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			requests.Add(1)
+			if !r.URL.Query().Has("renewer") {
+				t.Error("the empty renewer was left out")
+			}
 			w.WriteHeader(status)
 			fmt.Fprint(w, body)
 		}))
@@ -70,7 +73,7 @@ func TestOnlyAServersFaultIsRetried(t *testing.T) {
 		{[]string{serve(200, `{"Token":{"urlString":"`+strings.Repeat("A", 2*maxReply)+`"}}`)}, 1, "not a Hadoop delegation token"},
 	} {
 		requests.Store(0)
-		token, err := service{c.endpoints, 3, time.Millisecond, time.Minute}.fetch(t.Context(), client, "yarn")
+		token, err := service{c.endpoints, 3, time.Millisecond, time.Minute}.fetch(t.Context(), client, "")
 		if got := fmt.Sprint(token.Kind, err); !strings.Contains(got, c.want) || requests.Load() != c.requests {
 			t.Errorf("got %s after %d requests, want %s after %d", got, requests.Load(), c.want, c.requests)
 		}

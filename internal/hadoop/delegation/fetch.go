@@ -32,10 +32,9 @@ type service struct {
 }
 
 func (s service) fetch(ctx context.Context, client *web.Client, renewer string) (hadoop.Token, error) {
-	query := url.Values{"op": {"GETDELEGATIONTOKEN"}}
-	if renewer != "" {
-		query.Set("renewer", renewer)
-	}
+	// An empty renewer is sent too. Given none, the server makes the user the
+	// renewer, and YARN then fails to renew a token that it should leave alone.
+	query := url.Values{"op": {"GETDELEGATIONTOKEN"}, "renewer": {renewer}}
 	count := int64(len(s.endpoints))
 	for attempt := int64(0); ; attempt++ {
 		token, retryable, err := s.ask(ctx, client, s.endpoints[attempt%count]+"?"+query.Encode())
