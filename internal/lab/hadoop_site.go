@@ -155,8 +155,9 @@ func (h *Hadoop) configureYARN(t testing.TB, options HadoopOptions) {
 	}
 	const queues = "yarn.scheduler.capacity."
 	maps.Copy(h.Site, map[string]string{
-		"yarn.acl.enable": "true",
-		"yarn.admin.acl":  "hadoop supergroup",
+		"yarn.node-attribute.fs-store.root-dir": "file://" + filepath.Join(h.dir, "attributes"),
+		"yarn.acl.enable":                       "true",
+		"yarn.admin.acl":                        "hadoop supergroup",
 		"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "200",
 		"yarn.cluster.max-application-priority":                   "10",
 		"yarn.node-labels.enabled":                                "true",
