@@ -14,7 +14,7 @@ func (p *parser) chooseOurAction() {
 		Action
 	}{
 		{"--doctor", g.Doctor, Doctor}, {"--install", g.Install, Install}, {"--uninstall", g.Uninstall, Uninstall},
-		{"--completion", g.Completion != nil, Completion}, {"--list", g.List, List},
+		{"--completion", g.Completion != nil, Completion}, {"--list", g.List, List}, {"--stop-spares", g.StopSpares, StopSpares},
 	} {
 		takesJSON := action.Action == Doctor || action.Action == List
 		switch {

@@ -31,6 +31,7 @@ const (
 	Uninstall
 	Completion
 	List
+	StopSpares
 )
 
 // The first words that Spark's wrapper scripts pass.
@@ -135,6 +136,9 @@ type Firesteel struct {
 	Tail *int
 	// States are the phases of --state.
 	States []string
+	// Spare asks for a spare JVM, which ends once it has been unused for SpareIdle.
+	Spare     bool
+	SpareIdle time.Duration
 	// Route is "auto", "native", "jvm" or "direct".
 	Route string
 	// Keys has all spark.firesteel.* settings, and the flags that stand for

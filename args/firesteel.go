@@ -25,6 +25,7 @@ var plainKeys = map[string]func(string) error{
 	"useArchive":    boolean,
 	"yarn.libCache": boolean,
 	"sparkVersion":  wholeRelease,
+	"spareIdle":     func(text string) error { return new(duration).UnmarshalText([]byte(text)) },
 	// profiledHost judges this one against the installed release.
 	"profile": func(string) error { return nil },
 }
@@ -63,7 +64,7 @@ func wholeRelease(text string) error {
 //
 // Deprecated: only for Firesteel's own use.
 func FiresteelKeys() []string {
-	return slices.Concat([]string{"route", "runId"}, slices.Sorted(maps.Keys(plainKeys)), clusterKeys)
+	return slices.Concat([]string{"route", "runId", "spare"}, slices.Sorted(maps.Keys(plainKeys)), clusterKeys)
 }
 
 // applyOurs decodes our flags, and the keys that stand for them.
@@ -101,6 +102,9 @@ func (p *parser) applyOurs(flags []use) {
 	f.Wait, f.KillOnSignal, f.Logs = g.Wait, g.KillOnSignal, g.Logs
 	f.StartTimeout, f.Timeout, f.Route = time.Duration(g.StartTimeout), time.Duration(g.Timeout), cmp.Or(keys["route"].Text, "auto")
 	f.Quiet, f.RunID, f.States = g.Quiet, keys["runId"].Text, sparkconf.SplitList(strings.Join(g.State, ","))
+	var idle duration
+	_ = idle.UnmarshalText([]byte(keys["spareIdle"].Text)) // A bad value has been reported.
+	f.Spare, f.SpareIdle = g.Spare, cmp.Or(time.Duration(idle), 30*time.Minute)
 	if g.Tail != nil {
 		lines, err := strconv.ParseUint(*g.Tail, 10, 31)
 		if f.Tail = new(int(lines)); err != nil {

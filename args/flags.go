@@ -75,7 +75,9 @@ type grammar struct {
 	Tail         *string  `group:"Firesteel" placeholder:"N" help:"With --status: print the last N lines of the driver's log."`
 	List         bool     `group:"Firesteel" help:"List your jobs. --name GLOB, --run-id and --state narrow it."`
 	State        []string `group:"Firesteel" placeholder:"PHASE" help:"With --list: pending, running, succeeded, failed or killed. Repeatable."`
-	Warm         bool     `group:"Firesteel" help:"Run this job and record a class archive that speeds up later starts."`
+	Warm         bool     `group:"Firesteel" help:"Run this job, or a built-in one, and record a class archive that speeds up later starts."`
+	Spare        bool     `group:"Firesteel" key:"spare" help:"Local master: use a waiting JVM if there is one, and leave one for the next run."`
+	StopSpares   bool     `group:"Firesteel" help:"End your waiting JVMs."`
 	Doctor       bool     `group:"Firesteel" help:"Check Spark, Java, Python, the install and the master."`
 	Install      bool     `group:"Firesteel" help:"Put Firesteel behind the scripts of the Spark home."`
 	Uninstall    bool     `group:"Firesteel" help:"Undo --install."`

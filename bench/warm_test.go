@@ -9,8 +9,7 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
-// BenchmarkWarm records the Python job alone, since recording is slow. The Java
-// job runs from the same archive, which can only understate its gain.
+// BenchmarkWarm records the built-in warm-up, and runs both jobs from its archive.
 func BenchmarkWarm(b *testing.B) {
 	home, ours := lab.Spark(b, lab.Newest()), lab.Bin(b)+"/spark-submit"
 	vars := lab.Vars(b, home)
@@ -19,7 +18,7 @@ func BenchmarkWarm(b *testing.B) {
 	python := []string{"--master", "local[2]", sources + "/query.py"}
 	java := []string{"--master", "local[2]", "--class", "Query", lab.Jar(b, home+"/jars/*", sources+"/Query.java")}
 
-	recording, result := Once(b, lab.Command(vars, ours, append([]string{"--warm"}, python...)...))
+	recording, result := Once(b, lab.Command(vars, ours, "--warm"))
 	archives, _ := filepath.Glob(vars["FIRESTEEL_CACHE_DIR"] + "/warm/*/*.archive")
 	if len(archives) != 1 {
 		b.Fatalf("no archive:\n%s", result.Stderr)
@@ -28,7 +27,7 @@ func BenchmarkWarm(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	Note(Figure{What: "`--warm` with the Python job: time, size of the archive", Value: Duration(recording.Wall) + ", " + Megabytes(info.Size())})
+	Note(Figure{What: "`--warm` with no job: time, size of the archive", Value: Duration(recording.Wall) + ", " + Megabytes(info.Size())})
 
 	for _, job := range []struct {
 		language string

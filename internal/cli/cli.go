@@ -14,6 +14,7 @@ import (
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/cli/lint"
 	"github.com/firesteel-spark/firesteel/internal/release"
+	"github.com/firesteel-spark/firesteel/internal/spare"
 	"github.com/firesteel-spark/firesteel/internal/spark/redact"
 	"github.com/firesteel-spark/firesteel/internal/submit"
 	"github.com/firesteel-spark/firesteel/launcher"
@@ -31,6 +32,9 @@ func newInvocation(argv []string, viaClass bool) invocation {
 
 // SparkSubmit runs spark-submit. It does not return if the process becomes a JVM.
 func SparkSubmit() int {
+	if os.Args[0] == spare.KeeperName {
+		return keepSpare()
+	}
 	// --install copies whichever program is running to that name.
 	if filepath.Base(os.Args[0]) == "spark-class" {
 		return SparkClass()
@@ -41,6 +45,8 @@ func SparkSubmit() int {
 // SparkClass runs spark-class, which returns only if it fails or submits.
 func SparkClass() int {
 	switch argv := os.Args[1:]; {
+	case os.Args[0] == spare.KeeperName:
+		return keepSpare()
 	case len(argv) == 0:
 		return newInvocation(nil, true).fail(&args.UsageError{Message: "Not enough arguments: missing class name."})
 	case argv[0] == launcher.SubmitClass:
@@ -86,6 +92,8 @@ func sparkSubmit(argv []string, viaClass bool) int {
 	case len(argv) == 0:
 		in.help()
 		return 255
+	case in.isBareWarm():
+		return in.warmBuiltIn(argv, viaClass)
 	case err != nil:
 		defer in.advise(false)
 		return in.fail(err)
@@ -95,7 +103,7 @@ func sparkSubmit(argv []string, viaClass bool) int {
 		return in.usage()
 	case args.Version:
 		return in.version()
-	case args.Doctor, args.Install, args.Uninstall, args.Completion:
+	case args.Doctor, args.Install, args.Uninstall, args.Completion, args.StopSpares:
 		return in.setUp()
 	}
 	if err := in.Prepare(ctx); err != nil {

@@ -27,6 +27,7 @@ func (in invocation) dryRun(ctx context.Context) error {
 			return err
 		}
 		words = in.Redactor.Words(commandWords(in.Args, in.withArchive(command)))
+		in.noteSpare(command)
 	}
 	w := bufio.NewWriter(in.Stdout)
 	var err error

@@ -42,6 +42,9 @@ func (in invocation) run(ctx context.Context) int {
 	if a.Firesteel.Warm {
 		return in.warm(ctx, command)
 	}
+	if exit, served := in.runInSpare(command); served {
+		return exit
+	}
 	command = in.withArchive(command)
 	if a.Profiled() {
 		in.announce(a.Host, command)

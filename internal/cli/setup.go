@@ -21,7 +21,7 @@ func setUpFlag(argv []string) string {
 		return ""
 	}
 	flag, _, _ := strings.Cut(argv[0], "=")
-	if !slices.Contains([]string{"--doctor", "--install", "--uninstall", "--completion"}, flag) {
+	if !slices.Contains([]string{"--doctor", "--install", "--uninstall", "--completion", "--stop-spares"}, flag) {
 		return ""
 	}
 	return flag
@@ -31,14 +31,14 @@ func setUpFlag(argv []string) string {
 // for it. A broken file must not stand in the way of rolling back, and what
 // spark-env.sh prints must not end up in a completion script.
 func forSetUp(process env.Process, argv []string) env.Process {
-	if flag := setUpFlag(argv); flag != "" && flag != "--doctor" {
+	if flag := setUpFlag(argv); flag != "" && flag != "--doctor" && flag != "--stop-spares" {
 		process.Environ = append(process.Environ, "SPARK_CONF_DIR="+os.DevNull)
 		process.NoSearch = flag == "--completion"
 	}
 	return process
 }
 
-// setUp carries out --doctor, --install, --uninstall and --completion.
+// setUp carries out --doctor, --install, --uninstall, --completion and --stop-spares.
 func (in invocation) setUp() int {
 	a := in.Args
 	var err error
@@ -51,6 +51,8 @@ func (in invocation) setUp() int {
 		err = in.install(a.Host)
 	case a.Action == args.Uninstall:
 		err = in.uninstall(a.Host)
+	case a.Action == args.StopSpares:
+		err = in.stopSpares(a.Host)
 	default:
 		err = in.completion(a.Operand)
 	}

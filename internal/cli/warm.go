@@ -4,15 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/firesteel-spark/firesteel/args"
-	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/spare"
 	"github.com/firesteel-spark/firesteel/internal/submit"
 	"github.com/firesteel-spark/firesteel/internal/warm"
 	"github.com/firesteel-spark/firesteel/launcher"
@@ -49,7 +46,11 @@ func (in invocation) warm(ctx context.Context, command *launcher.Command) int {
 	}
 	defer recording.Close()
 	in.announce(in.Args.Host, recording.Job)
-	exit, err := in.runChild(in.Args.Host, recording.Job)
+	cmd, err := newChild(ctx, in.Args.Host, recording.Job)
+	if err != nil {
+		return in.fail(err)
+	}
+	exit, err := in.runInPlace(cmd, nil)
 	if err != nil {
 		return in.fail(err)
 	}
@@ -82,41 +83,24 @@ func (in invocation) beginRecording(ctx context.Context, command *launcher.Comma
 	return warm.Begin(in.launchOf(command))
 }
 
-// runChild is exec for a process that has more to do afterwards. It returns the
-// command's status as a shell would.
-func (in invocation) runChild(host *env.Host, command *launcher.Command) (int, error) {
-	program, words, err := underLimits(host, command)
-	if err != nil {
-		return 0, err
-	}
-	cmd := exec.Command(program, words[1:]...)
-	cmd.Dir, cmd.Env = host.Dir, env.Vars(command.Env).List()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+// isBareWarm reports whether the command line has --warm and no job.
+func (in invocation) isBareWarm() bool {
+	a := in.Args
+	return a.Firesteel.Warm && a.Action == args.Submit && a.Resource == nil && a.MainClass == nil && a.Wrapper == ""
+}
 
-	signals := make(chan os.Signal, 3)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
+// warmBuiltIn starts over, with the warm-up of a spare JVM as the job.
+func (in invocation) warmBuiltIn(argv []string, viaClass bool) int {
+	dir, err := os.MkdirTemp("", "firesteel-warm-")
+	if err != nil {
+		return in.fail(err)
 	}
-	defer close(signals)
-	defer signal.Stop(signals)
-	if err := cmd.Start(); err != nil {
-		return 0, err
+	defer os.RemoveAll(dir)
+	jar, err := spare.SaveJar(dir)
+	if err != nil {
+		return in.fail(err)
 	}
-	go func() {
-		for sig := range signals {
-			// A terminal has sent its SIGINT to the child as well.
-			if sig != syscall.SIGINT || !in.Log.Terminal() {
-				_ = cmd.Process.Signal(sig)
-			}
-		}
-	}()
-	if err := cmd.Wait(); cmd.ProcessState == nil {
-		return 0, err
-	}
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		return 128 + int(status.Signal()), nil
-	}
-	return cmd.ProcessState.ExitCode(), nil
+	// These override the defaults, which may name a cluster.
+	job := []string{"--master", "local", "--deploy-mode", "client", "--class", spare.WarmUpClass}
+	return sparkSubmit(slices.Concat(job, argv, []string{jar, dir}), viaClass)
 }

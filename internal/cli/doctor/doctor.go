@@ -61,6 +61,7 @@ func Examine(ctx context.Context, a *args.Arguments) iter.Seq[Finding] {
 				return
 			}
 		}
+		slices.Values(spares(a))(yield)
 	}
 }
 

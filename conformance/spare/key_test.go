@@ -1,0 +1,110 @@
+package spare
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
+)
+
+// rewrite changes a file's content, but neither its size nor its time.
+func rewrite(t *testing.T, path string) {
+	info, err := os.Stat(path)
+	must(t, err)
+	lab.WriteFile(t, path, strings.Repeat("#", int(info.Size())))
+	must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+}
+
+// TestChangeMeetsNoOldSpare has a java that only sleeps, since which spare a
+// run looks for does not depend on the JVM.
+func TestChangeMeetsNoOldSpare(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(s *site)
+		flags  []string
+		meets  bool
+	}{
+		"nothing":            {meets: true},
+		"a setting":          {flags: conf("spark.sql.shuffle.partitions=1"), meets: true},
+		"another variable":   {change: func(s *site) { s.vars["OTHER"] = "1" }, meets: true},
+		"the application":    {change: func(s *site) { rewrite(s.t, s.dir+"/app.py") }, meets: true},
+		"a jar":              {change: func(s *site) { rewrite(s.t, s.dir+"/lib/a.jar") }},
+		"one more jar":       {change: func(s *site) { lab.WriteFile(s.t, s.dir+"/lib/b.jar", "") }},
+		"a conf file":        {change: func(s *site) { rewrite(s.t, s.vars["SPARK_CONF_DIR"]+"/log4j2.properties") }},
+		"one more conf file": {change: func(s *site) { lab.WriteFile(s.t, s.vars["SPARK_CONF_DIR"]+"/hive-site.xml", "") }},
+		"java in its place":  {change: func(s *site) { rewrite(s.t, s.vars["JAVA_HOME"]+"/lib/modules") }},
+		"another java":       {change: func(s *site) { s.vars["JAVA_HOME"] = sleepingJava(s.t) }},
+		"the heap":           {flags: []string{"--driver-memory", "2g"}},
+		"the time zone":      {change: func(s *site) { s.vars["TZ"] = "Asia/Tokyo" }},
+		"the directory": {change: func(s *site) {
+			must(s.t, os.Rename(s.dir, s.dir+".old"))
+			must(s.t, os.Mkdir(s.dir, 0o755))
+			for _, name := range []string{"/lib", "/app.py"} {
+				must(s.t, os.Rename(s.dir+".old"+name, s.dir+name))
+			}
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newestSite(t)
+			s.vars["JAVA_HOME"] = sleepingJava(t)
+			for _, path := range []string{s.dir + "/app.py", s.dir + "/lib/a.jar", s.vars["SPARK_CONF_DIR"] + "/log4j2.properties"} {
+				lab.WriteFile(t, path, "old")
+			}
+			words := []string{"--driver-class-path", "lib/*", "app.py"}
+			s.order(s.withSpare(words...))
+			if c.change != nil {
+				c.change(s)
+			}
+			_, reason := s.route(append(c.flags, words...)...)
+			if want := map[bool]string{true: "still starting", false: "no spare JVM is waiting"}[c.meets]; !strings.Contains(reason, want) {
+				t.Errorf("the reason is %q, and lacks %q", reason, want)
+			}
+		})
+	}
+}
+
+// sleepingJava returns a Java home. As a spare its java ends with the job's socket.
+func sleepingJava(t *testing.T) string {
+	home := t.TempDir()
+	lab.WriteFile(t, home+"/release", `JAVA_VERSION="17.0.1"`)
+	lab.WriteFile(t, home+"/lib/modules", "old")
+	must(t, os.Chmod(lab.WriteFile(t, home+"/bin/java", "#!/bin/sh\ncase $* in *firesteel.Spare*) read job <&4;; *) exec sleep 600;; esac\n"), 0o755))
+	return home
+}
+
+func TestDryRunSaysWhyItStartsCold(t *testing.T) {
+	s := newestSite(t)
+	script := lab.WriteFile(t, s.dir+"/app.py", "")
+	cases := map[string][]string{
+		"only a local master":     {"--master", "spark://127.0.0.1:1", script},
+		"no shell":                {"--class", "org.apache.spark.repl.Main", "spark-shell"},
+		"--proxy-user":            {"--proxy-user", "alice", script},
+		"option -agentlib:jdwp":   {"--driver-java-options", "-agentlib:jdwp=server=y", script},
+		"codegen.cache":           {"--conf", "spark.sql.codegen.cache.maxEntries=1", script},
+		"/dev/fd/":                {script, "/dev/fd/63"},
+		"a flag that waits":       {"--timeout", "1h", script},
+		"only the jvm route":      slices.Concat([]string{"--route", "direct"}, s.probe()),
+		"no spare JVM is waiting": {script},
+	}
+	for _, want := range slices.Sorted(maps.Keys(cases)) {
+		if route, reason := s.route(cases[want]...); route == "spare" || !strings.Contains(reason, want) {
+			t.Errorf("route %s: %q lacks %q", route, reason, want)
+		}
+	}
+	if _, err := os.Stat(s.sparesDir()); err == nil {
+		t.Error("a dry run has made the folder of the spares")
+	}
+	must(t, os.Mkdir(s.sparesDir(), 0o700))
+	must(t, os.Chmod(s.sparesDir(), 0o755))
+	if _, reason := s.route(script); !strings.Contains(reason, "not private") {
+		t.Errorf("with an open folder: %s", reason)
+	}
+}
+
+func TestPythonShellPassesTheFlagOn(t *testing.T) {
+	s := newestSite(t)
+	s.vars["PYSPARK_DRIVER_PYTHON"] = "printenv"
+	lab.Expect(t, lab.Run(t, s.ours("pyspark-shell-main", "--spare")), 0, "PYSPARK_SUBMIT_ARGS=--conf spark.firesteel.spare=true")
+}
