@@ -47,10 +47,11 @@ func newFakeServer(t *testing.T, intercept interceptor) *fakeServer {
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	server.Config.HTTP2 = &http.HTTP2Config{MaxConcurrentStreams: 1000}
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		if state == http.StateNew {
+		switch state {
+		case http.StateNew:
 			f.opened.Add(1)
 			f.open.Add(1)
-		} else if state == http.StateClosed {
+		case http.StateClosed:
 			f.open.Add(-1)
 		}
 	}

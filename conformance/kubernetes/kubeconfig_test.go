@@ -37,13 +37,12 @@ contexts:
 func (j *job) authority() string { return "certificate-authority: " + j.CAFile }
 
 // editKubeconfig takes pairs of old and new text.
-func (j *job) editKubeconfig(pairs ...string) *job {
+func (j *job) editKubeconfig(pairs ...string) {
 	lab.WriteFile(j.t, j.vars["KUBECONFIG"], strings.NewReplacer(pairs...).Replace(lab.ReadFile(j.t, j.vars["KUBECONFIG"])))
-	return j
 }
 
 // plugin makes the kubeconfig's user a script on PATH. In it, "reply TOKEN" prints a credential.
-func (j *job) plugin(version, script string) *job {
+func (j *job) plugin(version, script string) {
 	version = "client.authentication.k8s.io/" + version
 	path := lab.WriteFile(j.t, filepath.Join(j.t.TempDir(), "get-token"), `#!/bin/sh
 reply() { echo '{"apiVersion":"`+version+`","kind":"ExecCredential","status":{"token":"'$1'"}}'; }
@@ -52,7 +51,7 @@ reply() { echo '{"apiVersion":"`+version+`","kind":"ExecCredential","status":{"t
 		j.t.Fatal(err)
 	}
 	j.vars["PATH"] += ":" + filepath.Dir(path)
-	return j.kubeconfig(j.authority(), "{exec: {apiVersion: "+version+", command: get-token, args: [first], env: [{name: OWN, value: "+lab.SparkToken+"}]}}")
+	j.kubeconfig(j.authority(), "{exec: {apiVersion: "+version+", command: get-token, args: [first], env: [{name: OWN, value: "+lab.SparkToken+"}]}}")
 }
 
 // compareCredentials checks that Firesteel gets in exactly when stock does.
