@@ -39,7 +39,6 @@ func TestMistakes(t *testing.T) {
 		"--master spark1:7077,spark2:7077 --kill driver-1":                  "write spark://spark1:7077,spark2:7077",
 		"--master localhost:7077 job.py":                                    "write spark://localhost:7077",
 		"--status driver-1":                                                 "--status needs the master that the job was submitted to: add --master spark://",
-		"--kill application_1_2":                                            "add --master yarn",
 		"--status ns:pi-driver":                                             "add --master k8s://",
 		"--driver-java-options -Da=1 -Db=2 job.py":                          "--driver-java-options ends at the first space: put quotes",
 		"-c spark.executor.extraJavaOptions=-ea -Xss1m x.py":                "--conf ends at the first space: put quotes",

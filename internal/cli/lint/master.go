@@ -40,10 +40,8 @@ func (f *finder) missingMaster() {
 	if f.Action == args.Kill {
 		flag = "--kill"
 	}
-	switch {
-	case strings.HasPrefix(f.Operand, "application_"):
-		master = "yarn"
-	case !strings.HasPrefix(f.Operand, "driver-"):
+	// The id of a YARN application stands in for its master, so it never gets here.
+	if !strings.HasPrefix(f.Operand, "driver-") {
 		master = "k8s://https://HOST:PORT"
 	}
 	f.hint("%s needs the master that the job was submitted to: add --master %s", flag, master)
