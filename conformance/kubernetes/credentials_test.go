@@ -81,9 +81,10 @@ func (s *site) submissionIDs(t *testing.T) {
 	same(t, []string{"unqualified"}, s.Pods(t, j.namespace))
 }
 
-// expiring returns a switch that has the server refuse a token, and may end the open watches too.
+// expiring returns a switch that has the server refuse a token, and may end the open
+// watches too. It then waits until the client has come back with another token.
 func (j *job) expiring(token string) (expire func(endWatches bool)) {
-	var expired atomic.Bool
+	var expired, renewed atomic.Bool
 	watches, end := context.WithCancel(j.t.Context())
 	j.through(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.URL.Query().Has("timeoutSeconds") {
@@ -96,6 +97,8 @@ func (j *job) expiring(token string) (expire func(endWatches bool)) {
 			r = r.WithContext(ctx)
 		} else if r.Header.Get("Authorization") == "Bearer "+token {
 			r.Header.Set("Authorization", "Bearer expired")
+		} else {
+			renewed.Store(true)
 		}
 		server.ServeHTTP(w, r)
 	})
@@ -103,6 +106,7 @@ func (j *job) expiring(token string) (expire func(endWatches bool)) {
 	return func(endWatches bool) {
 		if expired.Store(true); endWatches {
 			end()
+			lab.Eventually(j.t, "a request with the new token", renewed.Load)
 		}
 	}
 }
@@ -116,7 +120,6 @@ func (s *site) tokenRewritten(t *testing.T) {
 	process.Await("phase: Running")
 	j.editKubeconfig(lab.SparkToken, lab.AdminToken)
 	expire(true)
-	process.Await("lost the watch")
 	s.EndPod(t, j.namespace, "job", 6)
 	expect(t, process.Wait(), 6)
 }

@@ -88,6 +88,15 @@ func (s *site) waitingFlags(t *testing.T) {
 		expect(t, j.operate("--status", j.namespace+":job", "--timeout", "3s"), 124, "killed "+j.namespace+":job")
 		same(t, []string(nil), s.Pods(t, j.namespace))
 	})
+	t.Run("kill-is-tried-again", func(t *testing.T) {
+		j := s.newJob(t, lab.Newest())
+		expect(t, j.set("~driver.pod.name=job").submit(), 0)
+		// The server is away for longer than one request is tried, and then refuses once.
+		j.through(both(failing("DELETE pods", 5, func(http.ResponseWriter, *http.Request, http.Handler) { hangUp() }),
+			failing("DELETE pods", 1, answer(http.StatusUnauthorized, "Unauthorized"))))
+		expect(t, j.operate("--status", j.namespace+":job", "--timeout", "3s"), 124, "killed "+j.namespace+":job")
+		same(t, []string(nil), s.Pods(t, j.namespace))
+	})
 	for flag, left := range map[string][]string{"--kill-on-signal": nil, "--json": {"job"}} {
 		t.Run("SIGTERM"+flag, func(t *testing.T) {
 			j := s.newJob(t, lab.Newest())

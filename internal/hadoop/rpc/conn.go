@@ -89,7 +89,7 @@ func Timeouts(conf *hadoop.Conf) (connect, call time.Duration) {
 	return read("ipc.client.connect.timeout", 20*time.Second), read("ipc.client.rpc-timeout.ms", 2*time.Minute)
 }
 
-// CallID, with the process's client id, is how a NameNode knows a repeated
+// A CallID is, with the process's client id, how a NameNode knows a repeated
 // call, so that it runs it at most once, even across a failover.
 type CallID int32
 

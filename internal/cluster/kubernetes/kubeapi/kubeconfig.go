@@ -131,8 +131,9 @@ func lookup(entries []entry, name string) (entry, bool) {
 // profile returns what a context says. As in stock, a context, cluster or user
 // that is not listed is no error, since the settings may stand in for it.
 func (k kubeconfig) profile(name, version string) (p profile, err error) {
-	context, found := lookup(k.Contexts, cmp.Or(name, k.CurrentContext))
-	if !found && name != "" {
+	name = cmp.Or(name, k.CurrentContext)
+	context, found := lookup(k.Contexts, name)
+	if !found {
 		p.missingContext = name
 		if release.KubeconfigList.In(version) {
 			context, found = lookup(k.Contexts, k.CurrentContext)
