@@ -15,6 +15,7 @@ import (
 	"fmt"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
+	"github.com/firesteel-spark/firesteel/internal/cluster/yarn/sparklauncher"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/rpc"
@@ -37,7 +38,9 @@ type client struct {
 	files  *storage.FS
 	web    *web.Client
 	rm     *resourceManager
-	// closed ends with Close, and takes a SparkLauncher's connection with it.
+	// parent is the connection to a SparkLauncher, or nil.
+	parent *sparklauncher.Conn
+	// closed ends with Close.
 	closed context.Context
 	close  context.CancelFunc
 }
@@ -151,6 +154,7 @@ func (c *client) Kill(ctx context.Context, id string) ([]cluster.Status, error) 
 
 func (c *client) Close() error {
 	defer c.user.Close()
+	c.parent.Close()
 	c.close()
 	c.rm.close()
 	c.web.Close()

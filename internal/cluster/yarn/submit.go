@@ -23,6 +23,7 @@ func (j *job) Submit(ctx context.Context) (cluster.Driver, error) {
 	}
 	// A SparkLauncher takes one connection, so it is called only when the JVM's turn is over.
 	launcher, dialErr := j.launcher.Dial(j.closed)
+	j.parent = launcher
 	if err = cmp.Or(err, dialErr); err != nil {
 		return nil, markRetryable(err)
 	}

@@ -87,11 +87,13 @@ type Conn struct {
 
 	classes javaser.Classes
 	mu      sync.Mutex
-	conn    net.Conn
+	conn    *net.TCPConn
 	state   State
+	// hungUp is closed when the parent has closed its side.
+	hungUp chan struct{}
 }
 
-// Dial connects and says hello. The connection is closed when ctx ends.
+// Dial connects and says hello.
 func (s *Server) Dial(ctx context.Context) (*Conn, error) {
 	if s == nil {
 		return nil, nil
@@ -100,16 +102,29 @@ func (s *Server) Dial(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the SparkLauncher: %w", err)
 	}
-	context.AfterFunc(ctx, func() { conn.Close() })
 	stop, cancel := context.WithCancel(context.Background())
-	c := &Conn{Stop: stop, classes: s.classes, conn: conn}
+	c := &Conn{Stop: stop, classes: s.classes, conn: conn.(*net.TCPConn), hungUp: make(chan struct{})}
 	c.write(s.hello)
 	go func() {
 		if readStop(conn) == nil {
 			cancel()
 		}
+		_, _ = io.Copy(io.Discard, conn) // Any failure ends the connection too.
+		close(c.hungUp)
 	}()
 	return c, nil
+}
+
+// Close waits until the parent has read all and hung up. A parent that sees its
+// child exit before it has read Hello drops every message, and calls the job lost.
+func (c *Conn) Close() {
+	if c == nil {
+		return
+	}
+	defer c.conn.Close()
+	if c.conn.CloseWrite() == nil && c.conn.SetReadDeadline(time.Now().Add(ioTimeout)) == nil {
+		<-c.hungUp
+	}
 }
 
 // readStop returns nil if the parent's first message is Stop. Messages have no
