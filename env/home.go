@@ -12,10 +12,21 @@ import (
 )
 
 // findHome looks around the program, as stock does. Firesteel may be installed
-// anywhere, so it then looks where the stock spark-submit on PATH would.
+// anywhere, so it then looks in the Python environment that it lies in, and
+// where the stock spark-submit on PATH would.
 func (h *Host) findHome(ctx context.Context, p Process) string {
 	if home := h.homeOf(p.Program); home != "" || p.NoSearch {
 		return home
+	}
+	own := h.PythonEnv()
+	if home := own.Home(); home != "" {
+		return home
+	}
+	// The environment may see the packages of another, or an editable install.
+	if own.Python != "" {
+		if home := h.pipHome(ctx, own.Python); home != "" {
+			return home
+		}
 	}
 	for _, dir := range filepath.SplitList(h.Vars["PATH"]) {
 		if fileutil.IsRegular(h.Abs(filepath.Join(dir, "find_spark_home.py"))) {
@@ -25,7 +36,8 @@ func (h *Host) findHome(ctx context.Context, p Process) string {
 			return home
 		}
 	}
-	return h.pipHome(ctx)
+	// The driver's "Python" may be Jupyter, which cannot answer.
+	return h.pipHome(ctx, h.Python(), cmp.Or(h.Vars["PYSPARK_PYTHON"], "python3"))
 }
 
 // homeOf returns the Spark home whose bin holds the program, or a link's target.
@@ -78,12 +90,11 @@ func (h *Host) Python() string {
 	return cmp.Or(h.Vars["PYSPARK_DRIVER_PYTHON"], h.Vars["PYSPARK_PYTHON"], "python3")
 }
 
-// pipHome asks Python where the pyspark package is, without importing it.
-func (h *Host) pipHome(ctx context.Context) string {
+// pipHome asks the first Python that answers where the pyspark package is, without importing it.
+func (h *Host) pipHome(ctx context.Context, pythons ...string) string {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	// The driver's "Python" may be Jupyter, which cannot answer.
-	for _, name := range []string{h.Python(), cmp.Or(h.Vars["PYSPARK_PYTHON"], "python3")} {
+	for _, name := range pythons {
 		python, err := h.LookPath(name)
 		if err != nil {
 			continue
@@ -95,13 +106,18 @@ func (h *Host) pipHome(ctx context.Context) string {
 		if err != nil {
 			continue
 		}
-		pkg := filepath.Dir(strings.TrimSpace(string(out)))
-		for _, home := range []string{filepath.Join(pkg, "spark-distribution"), pkg, filepath.Join(pkg, "..", "..")} {
-			if filepath.IsAbs(home) && isHome(home) {
-				return home
-			}
+		return packageHome(filepath.Dir(strings.TrimSpace(string(out))))
+	}
+	return ""
+}
+
+// packageHome returns the Spark home that a pyspark package uses: one that it
+// downloaded for another Hadoop, itself, or the Spark whose python folder it is in.
+func packageHome(pkg string) string {
+	for _, home := range []string{filepath.Join(pkg, "spark-distribution"), pkg, filepath.Join(pkg, "..", "..")} {
+		if filepath.IsAbs(home) && isHome(home) {
+			return home
 		}
-		break
 	}
 	return ""
 }

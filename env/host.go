@@ -38,6 +38,8 @@ type Host struct {
 	// did to its shell. A JVM is to be started under them.
 	Limits []string
 
+	// program is the path of the running program, if Load was told it.
+	program string
 	// build is the installed release, if Version is a profile's.
 	build string
 	// setupDone is true once a vendor's additions to spark-class have run.

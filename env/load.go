@@ -23,9 +23,10 @@ type Process struct {
 	Environ []string
 	// Dir is the absolute working directory. If it is empty, it is this program's.
 	Dir string
-	// Program is the path of the running program, which may be inside a Spark home.
+	// Program is the path of the running program, which may be inside a Spark
+	// home or a Python environment.
 	Program string
-	// NoSearch keeps Load from looking for a Spark on PATH and in Python.
+	// NoSearch keeps Load from looking for a Spark in Python and on PATH.
 	NoSearch bool
 	// Background is true if the process has neither a terminal's foreground nor
 	// a pipe to read from.
@@ -42,7 +43,7 @@ func Load(p Process) (*Host, error) { return LoadContext(context.Background(), p
 // that is being asked for Spark is killed with its children, and the error wraps
 // the context's cause.
 func LoadContext(ctx context.Context, p Process) (*Host, error) {
-	h := &Host{Vars: ParseVars(p.Environ), stdout: p.Stdout, stderr: p.Stderr}
+	h := &Host{Vars: ParseVars(p.Environ), program: p.Program, stdout: p.Stdout, stderr: p.Stderr}
 	if err := h.enter(p.Dir); err != nil {
 		return nil, err
 	}

@@ -1,4 +1,5 @@
 // Spark-submit is Firesteel's replacement for Apache Spark's bin/spark-submit.
+// The wheel, the archives and the packages also have it under the name firesteel.
 package main
 
 import (

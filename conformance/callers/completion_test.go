@@ -53,7 +53,7 @@ func TestCompletion(t *testing.T) {
 					typed, want = append(typed, "--"+flag.Name[:len(flag.Name)-1]), append(want, "--"+flag.Name)
 				}
 			}
-			got := complete(t, vars, program, typed)
+			got := complete(t, vars, program, commandLines(typed))
 			if len(got) != len(want) {
 				t.Fatalf("%d answers to %d lines: %q", len(got), len(want), got)
 			}
@@ -67,8 +67,16 @@ func TestCompletion(t *testing.T) {
 	}
 }
 
+// commandLines puts the program's two names in turn before what is typed.
+func commandLines(typed []string) (lines []string) {
+	for i, words := range typed {
+		lines = append(lines, []string{"spark-submit ", "firesteel "}[i%2]+words)
+	}
+	return lines
+}
+
 // inTerminal types each line, a tab and a return. A function stands in for
-// spark-submit and notes its last word.
+// the program and notes its last word.
 func inTerminal(t *testing.T, vars env.Vars, shell string, typed []string) []string {
 	flags, setUp := []string{"--norc", "-i"}, `eval "$(cat _spark-submit)"; `
 	if filepath.Base(shell) == "zsh" {
@@ -81,8 +89,8 @@ func inTerminal(t *testing.T, vars env.Vars, shell string, typed []string) []str
 	must(t, err)
 	defer terminal.Close()
 	defer time.AfterFunc(5*time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
-	_, err = io.WriteString(terminal, setUp+`spark-submit() { printf '%s\n' "${@: -1}" >>words; }`+"\n"+
-		"spark-submit "+strings.Join(typed, "\t\nspark-submit ")+"\t\nexit 0\n")
+	_, err = io.WriteString(terminal, setUp+`spark-submit() { printf '%s\n' "${@: -1}" >>words; }; firesteel() { spark-submit "$@"; }`+"\n"+
+		strings.Join(typed, "\t\n")+"\t\nexit 0\n")
 	must(t, err)
 	screen, _ := io.ReadAll(terminal) // A terminal ends with an error.
 	if err := cmd.Wait(); err != nil {
@@ -94,10 +102,10 @@ func inTerminal(t *testing.T, vars env.Vars, shell string, typed []string) []str
 // inFish asks fish what it would offer.
 func inFish(t *testing.T, vars env.Vars, shell string, typed []string) []string {
 	// fish completes only commands that exist.
-	vars["PATH"] = lab.Bin(t) + ":" + vars["PATH"]
+	vars["PATH"] = lab.Bin(t) + ":" + filepath.Dir(script(t, t.TempDir()+"/firesteel", "")) + ":" + vars["PATH"]
 	cmd := lab.Command(vars, shell, append([]string{"-c", `source _spark-submit
 for line in $argv
-    set -l offers (complete -C "spark-submit $line" | string split -f1 \t) (string split ' ' -- $line)[-1]
+    set -l offers (complete -C $line | string split -f1 \t) (string split ' ' -- $line)[-1]
     printf '%s\n' $offers[1]
 end`, "--"}, typed...)...)
 	cmd.Dir = vars["HOME"]

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/args"
@@ -32,8 +34,12 @@ func (in invocation) usage() int {
 func (in invocation) help() {
 	a := in.Args
 	var text strings.Builder
+	usage := synopsis
+	if filepath.Base(os.Args[0]) == "firesteel" {
+		usage = strings.ReplaceAll(usage, "spark-submit", "firesteel")
+	}
 	// Spark's wrapper scripts pass their own first line.
-	fmt.Fprintln(&text, cmp.Or(a.Host.Vars["_SPARK_CMD_USAGE"], synopsis))
+	fmt.Fprintln(&text, cmp.Or(a.Host.Vars["_SPARK_CMD_USAGE"], usage))
 	group := ""
 	for _, flag := range args.Flags() {
 		if trait, varies := release.Flags[flag.Name]; varies && a.Host.Version != "" && !trait.In(a.Host.Version) {

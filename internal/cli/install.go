@@ -41,6 +41,7 @@ func (in invocation) install(host *env.Host) error {
 		in.say("Installed Firesteel %s as %s, for Spark %s.\nTo undo this: %s/bin/spark-submit --uninstall",
 			ownVersion(), before.Program, host.Version, home)
 	}
+	in.warnOfOtherHome(host, "--install")
 	if !release.Known(host.Version) {
 		in.Log.Printf("Warning: Firesteel has no profile for Spark %s. Every job goes through Spark's own launcher, and is no faster.", host.Version)
 		in.printHints([]string{"for a vendor's build, spark.firesteel.profile names the Apache release to treat it as"})
@@ -50,6 +51,10 @@ func (in invocation) install(host *env.Host) error {
 
 func (in invocation) uninstall(host *env.Host) error {
 	home, err := sparkHome(host)
+	// Once the environment's pyspark is gone, the search finds another Spark or none.
+	if own := host.PythonEnv().PySpark; install.Orphaned(own) && os.Getenv("SPARK_HOME") == "" {
+		home, err = own, nil
+	}
 	if err != nil {
 		return err
 	}
@@ -64,6 +69,7 @@ func (in invocation) uninstall(host *env.Host) error {
 	default:
 		in.say("Restored Spark's own %s.", before.Program)
 	}
+	in.warnOfOtherHome(host, "--uninstall")
 	if before.Overtaken(host.Version) {
 		in.Log.Printf("Warning: That script came with Spark %s, and this is now Spark %s.", before.KeptSpark, host.Version)
 		in.printHints([]string{"install Spark " + host.Version + " again to get its own script"})
@@ -71,11 +77,20 @@ func (in invocation) uninstall(host *env.Host) error {
 	return nil
 }
 
+// warnOfOtherHome speaks up if SPARK_HOME has led an action away from the
+// pyspark of the program's own environment.
+func (in invocation) warnOfOtherHome(host *env.Host, action string) {
+	if own := install.Bypassed(host); own != "" {
+		in.Log.Printf("Warning: SPARK_HOME names %s, so this environment's own Spark, %s, was left as it is.", host.Home, own)
+		in.printHints([]string{"PySpark follows SPARK_HOME too; for this environment's Spark, unset it and run " + action + " again"})
+	}
+}
+
 func (in invocation) say(format string, a ...any) { fmt.Fprintf(in.Stdout, format+"\n", a...) }
 
 func sparkHome(host *env.Host) (string, error) {
 	if host.Home == "" {
-		return "", diag.Hint(errors.New("Could not find valid SPARK_HOME."), "set SPARK_HOME to the folder that holds Spark's bin and jars")
+		return "", diag.Hint(errors.New("Could not find valid SPARK_HOME."), "install pyspark, or set SPARK_HOME to the folder that holds Spark's bin and jars")
 	}
 	return host.Abs(host.Home), nil
 }

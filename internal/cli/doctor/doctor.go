@@ -46,6 +46,7 @@ var checks = []struct {
 	{"User", account},
 	{"Python", python},
 	{"Conf", conf},
+	{"Wheel", wheel},
 	{"Install", installed},
 	{"PATH", onPath},
 	{"Master", master},

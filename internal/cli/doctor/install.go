@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/cli/install"
 	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
@@ -26,8 +27,11 @@ func installed(_ context.Context, a *args.Arguments) Finding {
 		return failed(Fail, err)
 	case !fileutil.IsRegular(state.Program):
 		return found(Fail, "%s is missing", state.Program).advise("install Spark again")
+	case state.Undone() && state.KeptSpark != host.Build():
+		return found(Fail, "undone: Spark went from %s to %s, and %s is Spark's script again", state.KeptSpark, host.Build(), state.Program).
+			advise("run --install again, or --uninstall to stay with Spark's script")
 	case state.Undone():
-		return found(Fail, "undone: %s is Spark's script again, as after an upgrade", state.Program).
+		return found(Fail, "undone: %s is Spark's script again, as after installing Spark anew", state.Program).
 			advise("run --install again, or --uninstall to stay with Spark's script")
 	case !state.Installed:
 		return found(OK, "not installed: the scripts of this Spark home run without Firesteel until --install")
@@ -38,7 +42,35 @@ func installed(_ context.Context, a *args.Arguments) Finding {
 		return found(Warn, "%s is Firesteel %s, but --uninstall would put back the script of Spark %s", state.Program, state.Release, state.KeptSpark).
 			advise("install Spark %s again, then run --install", host.Build())
 	default:
-		return found(OK, "%s is Firesteel %s", state.Program, state.Release)
+		return installedCopy(host, state)
+	}
+}
+
+// installedCopy checks a copy that is in place. No package manager updates or removes it.
+func installedCopy(host *env.Host, state install.State) Finding {
+	text := state.Program + " is Firesteel " + state.Release
+	// A program that is not found is not identified either.
+	running, _ := os.Executable()
+	named, _ := host.LookPath("firesteel")
+	// The running program is the one to compare with, unless it is the copy.
+	other, isCopy := running, fileutil.Same(running, state.Program)
+	if isCopy {
+		other = named
+	}
+	release, ours := install.Identify(other)
+	home := filepath.Dir(filepath.Dir(state.Program))
+	// PySpark takes the folder that this file really lies in for its home.
+	finder, notPip := filepath.EvalSymlinks(filepath.Join(home, "find_spark_home.py"))
+	switch {
+	case ours && release != state.Release:
+		return found(Warn, "%s, but %s is %s", text, other, release).advise("run --install from that program to update the copy")
+	case notPip == nil && !fileutil.Same(filepath.Dir(finder), home):
+		return found(Warn, "%s, but pyspark's files are links, so Python starts the Spark in %s", text, filepath.Dir(finder)).
+			advise("install pyspark without uv's --link-mode symlink, or set SPARK_HOME to %s", home)
+	case notPip == nil && isCopy && !ours:
+		return found(OK, "%s; PATH has no firesteel, but this copy stays until spark-submit --uninstall", text)
+	default:
+		return found(OK, "%s", text)
 	}
 }
 
@@ -52,18 +84,15 @@ func onPath(_ context.Context, a *args.Arguments) Finding {
 	if release, ours := install.Identify(path); ours {
 		return found(OK, "%s is Firesteel %s", path, release)
 	}
+	own, pips := host.PythonEnv(), fileutil.IsRegular(filepath.Join(filepath.Dir(path), "find_spark_home.py"))
 	switch {
-	case host.Home != "" && sameFile(path, host.Abs(host.Home+"/bin/spark-submit")):
+	case host.Home != "" && fileutil.Same(path, host.Abs(host.Home+"/bin/spark-submit")):
 		return found(OK, "%s is the script of this Spark home", path)
-	case fileutil.IsRegular(filepath.Join(filepath.Dir(path), "find_spark_home.py")):
+	case pips && own.Home() != "" && !fileutil.Same(filepath.Dir(path), filepath.Join(own.Prefix, "bin")):
+		return found(Warn, "%s belongs to the pyspark of another Python environment", path).advise("install the wheel there too, and run its --install")
+	case pips:
 		return found(OK, "%s is pip's copy of Spark's script; unless SPARK_HOME is set, it first starts Python to find the home", path)
 	default:
 		return found(Warn, "%s is neither Firesteel nor in this Spark home", path).advise("unless SPARK_HOME is set, it may start another Spark")
 	}
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -17,8 +17,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 )
 
 const (
@@ -43,6 +46,12 @@ type State struct {
 // Undone reports whether something, usually an upgrade of Spark, has put a
 // script back in Firesteel's place.
 func (s State) Undone() bool { return !s.Installed && s.Kept != "" && exists(s.Program) }
+
+// orphaned reports whether Spark has been uninstalled, which leaves the kept
+// script, since no package manager knows of it.
+func (s State) orphaned() bool {
+	return s.Kept != "" && !exists(s.Program) && !exists(filepath.Join(filepath.Dir(s.Program), "spark-submit"))
+}
 
 // Overtaken reports whether Spark has changed to another release while
 // Firesteel stayed, so that the kept script is out of date.
@@ -75,6 +84,24 @@ func Inspect(home string) (State, error) {
 	}
 	s.Release, s.Installed = Identify(s.Program)
 	return s, nil
+}
+
+// Orphaned reports whether a Spark home is gone but for the kept script.
+func Orphaned(home string) bool {
+	if home == "" {
+		return false
+	}
+	s, err := Inspect(home)
+	return err == nil && s.orphaned()
+}
+
+// Bypassed returns the Spark home of the Python environment that the running
+// program lies in, if the host uses another. Otherwise it returns "".
+func Bypassed(host *env.Host) string {
+	if own := host.PythonEnv().Home(); host.Home != "" && !fileutil.Same(own, host.Abs(host.Home)) {
+		return own
+	}
+	return ""
 }
 
 // Identify reports whether a file is one of Firesteel's programs, and of which release.
@@ -128,7 +155,8 @@ func keep(s State, spark string) error {
 	return duplicate(s.Program, filepath.Join(filepath.Dir(s.Program), keptPrefix+spark))
 }
 
-// Uninstall puts the original back. It returns the state that it found.
+// Uninstall puts the original back, or removes it if it is of no more use. It
+// returns the state that it found.
 func Uninstall(home string) (State, error) {
 	defer lock(home)()
 	s, err := Inspect(home)
@@ -140,6 +168,11 @@ func Uninstall(home string) (State, error) {
 	case s.Undone():
 		// The script that is there now is newer than the kept one.
 		return s, os.Remove(s.Kept)
+	case s.orphaned():
+		err := os.Remove(s.Kept)
+		// Python would import an empty pyspark folder. One with other files stays.
+		_, _ = unix.Rmdir(filepath.Join(home, "bin")), unix.Rmdir(home)
+		return s, err
 	case s.Kept != "":
 		return s, os.Rename(s.Kept, s.Program)
 	case s.Installed:

@@ -1,5 +1,5 @@
-# Completion of spark-submit for bash. The bash 3.2 of macOS has no compopt, and
-# so adds a space or offers files in a few places where later ones do not.
+# Completion of spark-submit and firesteel for bash. The bash 3.2 of macOS has no
+# compopt, and so adds a space or offers files in a few places where later ones do not.
 
 _spark_submit() {
 	# Each row is a flag, what follows it, and the words to offer.
@@ -60,4 +60,4 @@ _spark_submit() {
 	compopt -o nospace 2>/dev/null
 }
 
-complete -o default -F _spark_submit spark-submit
+complete -o default -F _spark_submit spark-submit firesteel

@@ -1,4 +1,4 @@
-# Completion of spark-submit for fish.
+# Completion of spark-submit and firesteel for fish.
 
 # All that follows the job's file belongs to the job.
 function __spark_submit_takes_flags
@@ -21,6 +21,6 @@ function __spark_submit_list
     end
 end
 
-complete -c spark-submit -e
+complete -c spark-submit -c firesteel -e
 set -g __spark_submit_valued
 # FLAGS

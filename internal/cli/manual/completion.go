@@ -136,7 +136,7 @@ func zshLine(flag args.FlagInfo, v value) string {
 }
 
 func fishLine(flag args.FlagInfo, v value) string {
-	line := "complete -c spark-submit -n __spark_submit_takes_flags -l " + flag.Name
+	line := "complete -c spark-submit -c firesteel -n __spark_submit_takes_flags -l " + flag.Name
 	if flag.Short != "" {
 		line += " -s " + flag.Short
 	}

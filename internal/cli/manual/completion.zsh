@@ -1,4 +1,4 @@
-#compdef spark-submit
+#compdef spark-submit firesteel
 
 # A word that ends in = or / is only the start of a value, and gets no space.
 _spark_submit_words() {
@@ -20,5 +20,5 @@ _spark_submit() {
 if [[ $funcstack[1] == _spark-submit ]]; then
 	_spark_submit "$@"
 else
-	compdef _spark_submit spark-submit
+	compdef _spark_submit spark-submit firesteel
 fi

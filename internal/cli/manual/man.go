@@ -33,8 +33,13 @@ func Pages(date string) map[string]string {
 			fmt.Fprintf(&options, "Key:\n.BR %s .\n", flag.Key)
 		}
 	}
-	fill := strings.NewReplacer(`.\" FLAGS`+"\n", options.String(), "@DATE@", date)
-	return map[string]string{"spark-submit.1": fill.Replace(submitPage), "spark-class.1": fill.Replace(classPage)}
+	pages := map[string]string{}
+	for name, page := range map[string]string{"spark-submit": submitPage, "firesteel": submitPage, "spark-class": classPage} {
+		pages[name+".1"] = strings.NewReplacer(
+			`.\" FLAGS`+"\n", options.String(), "@DATE@", date, "@NAME@", roff(name), "@TITLE@", strings.ToUpper(name),
+		).Replace(page)
+	}
+	return pages
 }
 
 // roff keeps a minus sign from becoming a hyphen, which a shell would not take.

@@ -24,7 +24,7 @@ func TestEveryFlagIsListed(t *testing.T) {
 				t.Errorf("%s lacks --%s", name, flag.Name)
 			}
 		}
-		if strings.Contains(text, " FLAGS\n") || strings.Contains(text, "@DATE@") {
+		if strings.Contains(text, " FLAGS\n") || strings.Contains(text, "@DATE@") || strings.Contains(text, "@NAME@") {
 			t.Errorf("%s still has a marker", name)
 		}
 	}
