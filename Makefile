@@ -1,14 +1,24 @@
 # The releases that the tests compare with are pinned in internal/lab/spark.go.
 DEMO_SPARK := 4.3.0
 RELEASES = $(shell sed -n 's/^var pinned.*{\(.*\)}/\1/p' internal/lab/spark.go | tr -d '",')
+TARGETS = $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' goreleaser.yaml | tr -d ,)
 LINTER := 2.12.2
 
 export CGO_ENABLED := 0
 
-.PHONY: build demo test quick race matrix lint bench keys goldens api
+.PHONY: build wheels demo test quick race matrix lint bench keys goldens api
 
 build:
 	go build -o bin/ ./cmd/...
+	ln -sf spark-submit bin/firesteel
+
+# One for each released platform. TARGETS narrows it: make wheels TARGETS=linux_amd64
+wheels:
+	rm -f dist/firesteel-*.whl
+	for target in $(TARGETS); do \
+		GOOS=$${target%_*} GOARCH=$${target#*_} go build -trimpath -buildvcs=true -ldflags '-s -w' -o bin/$$target/firesteel ./cmd/spark-submit || exit; \
+	done
+	go run ./internal/wheel dist $(TARGETS:%=bin/%/firesteel)
 
 demo: build .tools/spark-$(DEMO_SPARK)/.complete
 	SPARK_HOME="$(CURDIR)/.tools/spark-$(DEMO_SPARK)/pyspark" SPARK_LOCAL_IP=127.0.0.1 \

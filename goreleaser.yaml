@@ -5,6 +5,7 @@ project_name: firesteel
 before:
   hooks:
     - go run ./internal/cli/manual/write bin/share {{ slice .CommitDate 0 10 }}
+    - ln -sf spark-submit bin/firesteel
 
 env:
   - CGO_ENABLED=0
@@ -19,10 +20,14 @@ builds:
     flags: [-trimpath, -buildvcs=true]
     ldflags: ["-s -w -X github.com/firesteel-spark/firesteel/internal/cli.version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post:
+        - go run ./internal/wheel dist "{{ .Path }}"
   - <<: *program
     id: spark-class
     binary: bin/spark-class
     main: ./cmd/spark-class
+    hooks: {}
 
 # With bin and share side by side, man finds the pages from PATH alone.
 archives:
@@ -33,6 +38,7 @@ archives:
       - README.md
       - docs
       - examples
+      - bin/firesteel
       - { src: bin/share, dst: share }
 
 nfpms:
@@ -46,6 +52,7 @@ nfpms:
     bindir: /usr
     contents:
       - { src: LICENSE, dst: /usr/share/doc/firesteel/copyright }
+      - { src: spark-submit, dst: /usr/bin/firesteel, type: symlink }
       - { src: bin/share/man/man1/*, dst: /usr/share/man/man1/ }
       - { src: bin/share/bash-completion/completions/*, dst: /usr/share/bash-completion/completions/ }
       - { src: bin/share/fish/vendor_completions.d/*, dst: /usr/share/fish/vendor_completions.d/ }
@@ -54,7 +61,10 @@ nfpms:
 
 checksum:
   name_template: checksums.txt
+  extra_files: &wheels
+    - glob: dist/firesteel-*.whl
 
 release:
   draft: true
+  extra_files: *wheels
   github: { owner: firesteel-spark, name: firesteel }

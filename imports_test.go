@@ -14,7 +14,7 @@ const module = "github.com/firesteel-spark/firesteel"
 // for the packages beneath it too, unless they have an entry of their own.
 var layers = [][]string{
 	{"conformance", "bench"},
-	{"internal/lab", "cmd", "examples"},
+	{"internal/lab", "internal/wheel", "cmd", "examples"},
 	{"internal/cli", "."},
 	{"internal/submit"},
 	{"internal/cluster/standalone", "internal/cluster/yarn", "internal/cluster/kubernetes"},

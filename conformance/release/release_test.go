@@ -1,5 +1,5 @@
-// Package release tests Firesteel as people get it: from an archive, a package,
-// go install, or as a module, and always outside the checkout.
+// Package release tests Firesteel as people get it: from a wheel, an archive, a
+// package, go install, or as a module, and always outside the checkout.
 package release
 
 import (
