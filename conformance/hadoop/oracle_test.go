@@ -3,17 +3,14 @@
 package hadoop_test
 
 import (
-	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/lab/oracle"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
@@ -28,18 +25,11 @@ func question(t *testing.T, content properties) string {
 // ask has one JVM answer the questions in dirs, on the class path that stock would have.
 func ask(t *testing.T, host *env.Host, topic string, dirs ...string) []properties {
 	t.Helper()
-	oracle := lab.Jar(t, lab.Spark(t, lab.Releases()[0])+"/jars/*", filepath.Join(lab.Root(), "conformance/hadoop/testdata/Oracle.java"))
-	classPath := []string{oracle, host.ConfDir, host.Home + "/jars/*"}
+	classPath := []string{host.ConfDir, host.Home + "/jars/*"}
 	if dir := host.Vars["HADOOP_CONF_DIR"]; dir != "" {
 		classPath = append(classPath, dir)
 	}
-	args := slices.Concat(lab.QuickJVM, strings.Fields(host.Vars["SPARK_SUBMIT_OPTS"]),
-		[]string{"-cp", strings.Join(classPath, ":"), "Oracle", topic}, dirs)
-	cmd := lab.Command(host.Vars, lab.Need(t, "java", "install a JDK, release 17"), args...)
-	cmd.Dir = host.Dir
-	if result := lab.Run(t, cmd); result.Exit != 0 {
-		t.Fatalf("the oracle failed:\n%s%s", result.Stdout, result.Stderr)
-	}
+	oracle.JVM{Suite: "hadoop", Release: lab.Releases()[0], Host: host, Options: jvmOptions(host), ClassPath: classPath}.Run(t, append([]string{topic}, dirs...)...)
 	var answers []properties
 	for _, dir := range dirs {
 		answer := properties{}
@@ -62,42 +52,19 @@ func newHost(t *testing.T, release string) *env.Host {
 // connect returns the file systems as a user of host sees them.
 func connect(t *testing.T, host *env.Host, spark properties) *storage.FS {
 	t.Helper()
-	conf := must(hadoop.Load(host, lab.Properties(host), spark))(t)
-	user := must(hadoop.LogIn(host, conf, hadoop.Identity{Principal: spark["spark.kerberos.principal"], Keytab: spark["spark.kerberos.keytab"]}))(t)
-	files := storage.New(host, conf, user)
-	t.Cleanup(func() {
-		files.Close()
-		user.Close()
-	})
-	return files
+	return oracle.Connect(t, host, jvmOptions(host), spark)
 }
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
+func jvmOptions(host *env.Host) []string { return strings.Fields(host.Vars["SPARK_SUBMIT_OPTS"]) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check, wantRefusal = oracle.Check, oracle.WantRefusal
+
+func must[T any](value T, err error) func(*testing.T) T { return oracle.Must(value, err) }
 
 func wantError(t *testing.T, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Errorf("got error %v, want one with %q", err, text)
-	}
-}
-
-func wantRefusal(t *testing.T, err error, text string) {
-	t.Helper()
-	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); !ok || !strings.Contains(refusal.Reason, text) {
-		t.Errorf("got %v, want a refusal with %q", err, text)
 	}
 }
 

@@ -6,7 +6,6 @@ package storage_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"os"
@@ -16,10 +15,8 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/diag"
-	"github.com/firesteel-spark/firesteel/internal/hadoop"
-	"github.com/firesteel-spark/firesteel/internal/java"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	"github.com/firesteel-spark/firesteel/internal/lab/oracle"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
@@ -47,13 +44,14 @@ type answer struct {
 func ask(t *testing.T, release, classPath string, options []string, questions []question) (answers []answer) {
 	t.Helper()
 	home, dir := lab.Spark(t, release), t.TempDir()
-	oracle := lab.Jar(t, home+"/jars/*", filepath.Join(lab.Root(), "conformance/storage/testdata/Oracle.java"))
 	in, out := lab.WriteFile(t, filepath.Join(dir, "in.json"), string(must(json.Marshal(questions))(t))), filepath.Join(dir, "out.json")
-	lab.Expect(t, lab.Run(t, lab.Command(lab.Vars(t, home), "java", slices.Concat(lab.QuickJVM, options, []string{
-		"--add-opens=java.base/java.util=ALL-UNNAMED", "-Djava.io.tmpdir=" + dir, "-Duser.home=" + dir,
-		"-Djdk.net.hosts.file=" + lab.WriteFile(t, filepath.Join(dir, "hosts"), "127.0.0.1 localhost "+must(os.Hostname())(t)),
-		"-cp", oracle + ":" + home + "/jars/*:" + classPath, "Oracle", in, out,
-	})...)), 0)
+	oracle.JVM{
+		Suite: "storage", Release: release, Host: &env.Host{Vars: lab.Vars(t, home)}, ClassPath: []string{home + "/jars/*", classPath},
+		Options: slices.Concat(options, []string{
+			"--add-opens=java.base/java.util=ALL-UNNAMED", "-Djava.io.tmpdir=" + dir, "-Duser.home=" + dir,
+			"-Djdk.net.hosts.file=" + lab.WriteFile(t, filepath.Join(dir, "hosts"), "127.0.0.1 localhost "+must(os.Hostname())(t)),
+		}),
+	}.Run(t, in, out)
 	check(t, json.Unmarshal([]byte(lab.ReadFile(t, out)), &answers))
 	return answers
 }
@@ -93,10 +91,7 @@ func merged[M ~map[string]string](base M, more ...M) M {
 func connect(t *testing.T, vars env.Vars, spark settings, options ...string) *storage.FS {
 	t.Helper()
 	host := &env.Host{Vars: merged(lab.Vars(t, ""), vars), Dir: t.TempDir(), Version: connectorsRelease}
-	conf := must(hadoop.Load(host, java.SystemProperties(host, append(options, "-Duser.home="+host.Dir)), spark))(t)
-	files := storage.New(host, conf, must(hadoop.LogIn(host, conf, hadoop.Identity{}))(t))
-	t.Cleanup(func() { files.Close() })
-	return files
+	return oracle.Connect(t, host, append(options, "-Duser.home="+host.Dir), spark)
 }
 
 func put(ctx context.Context, files *storage.FS, path string, content io.Reader) error {
@@ -106,24 +101,6 @@ func put(ctx context.Context, files *storage.FS, path string, content io.Reader)
 	})
 }
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
+var check, wantRefusal = oracle.Check, oracle.WantRefusal
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantRefusal(t *testing.T, err error, text string) {
-	t.Helper()
-	if refusal, ok := errors.AsType[*diag.NeedsJVM](err); !ok || !strings.Contains(refusal.Reason, text) {
-		t.Errorf("got %v, want a refusal with %q", err, text)
-	}
-}
+func must[T any](value T, err error) func(*testing.T) T { return oracle.Must(value, err) }
