@@ -132,6 +132,10 @@ func TestGoogleUploadResumesAndIsCancelled(t *testing.T) {
 	t.Parallel()
 	var log requestLog
 	files := mock(t, "", func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			w.WriteHeader(http.StatusForbidden) // The bucket's settings are closed, so the parts go in order.
+			return
+		}
 		_, _ = io.Copy(io.Discard, r.Body)
 		span := strings.TrimPrefix(r.Header.Get("Content-Range"), "bytes ")
 		log.add(r.Method + span)

@@ -65,6 +65,7 @@ func TestServers(t *testing.T) {
 	}
 	servers["s3a without parts"] = variant("s3a", "fs.s3a.", "multipart.uploads.enabled=false list.version=1")
 	servers["abfs with SAS"] = variant("abfs", "fs.azure.", "account.auth.type=SAS sas.fixed.token="+azurite.SAS)
+	servers["gs in parallel"] = server{gcs.Root, gcs.Granting(t, lab.GCSRights, nil).Conf(), gcs.Objects}
 	for name, s := range servers {
 		t.Run(name, func(t *testing.T) { roundTrip(t, s, strings.ReplaceAll(name, " ", "-")) })
 	}

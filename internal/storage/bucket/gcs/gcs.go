@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
@@ -28,11 +29,16 @@ const (
 	performance.* reported.permissions rewrite.* status.* storage.client.cache.* tracelog.* vectored.* write.*`
 )
 
+const contentType = "application/octet-stream"
+
 // Bucket implements bucket.Bucket.
 type Bucket struct {
 	client     *bucket.Client
 	root, name string
 	authorize  func(*http.Request) error
+	// parallel is what takesComposites said, when the first large file came.
+	parallel bool
+	probe    sync.Once
 }
 
 // New only reads local files.
@@ -66,10 +72,15 @@ func TokenSetting(c bucket.Config) string {
 	return ""
 }
 
-// request is about an object, or about all of them if key is empty. The service
-// is "" for descriptions, and "/upload" or "/download" for content.
+// address is the bucket's URL. The service is "" for descriptions, and "/upload"
+// or "/download" for content.
+func (b *Bucket) address(service string) string {
+	return b.root + service + "/storage/v1/b/" + bucket.Escape(b.name)
+}
+
+// request is about an object, or about all of them if key is empty.
 func (b *Bucket) request(method, service, key string, query url.Values) bucket.Request {
-	address := b.root + service + "/storage/v1/b/" + bucket.Escape(b.name) + "/o"
+	address := b.address(service) + "/o"
 	if key != "" {
 		address += "/" + bucket.Escape(key)
 	}
@@ -128,10 +139,19 @@ func (b *Bucket) Get(ctx context.Context, key string, part bucket.Range) (io.Rea
 // Put implements bucket.Bucket.
 func (b *Bucket) Put(ctx context.Context, key string, content *io.SectionReader) error {
 	request := b.request(http.MethodPost, "/upload", "", url.Values{"uploadType": {"media"}, "name": {key}})
-	request.Header.Set("Content-Type", "application/octet-stream")
+	request.Header.Set("Content-Type", contentType)
 	request.Body = content
 	_, err := b.client.Call(ctx, request)
 	return err
+}
+
+// StartUpload implements bucket.Bucket.
+func (b *Bucket) StartUpload(ctx context.Context, key string) (bucket.Upload, error) {
+	b.probe.Do(func() { b.parallel = b.takesComposites(ctx) })
+	if b.parallel {
+		return newComposite(b, key), nil
+	}
+	return b.startResumable(ctx, key)
 }
 
 // Delete implements bucket.Bucket.

@@ -15,19 +15,17 @@ import (
 // The statuses that Google gives a meaning of its own.
 const statusIncomplete, statusCancelled = 308, 499
 
-// resumable takes its parts in order. To send them side by side would need
-// temporary objects, and the right to delete them.
+// resumable takes its parts in order, and needs only the right to create objects.
 type resumable struct {
 	*Bucket
 	// session is a URL that lets anybody write the object.
 	session string
 }
 
-// StartUpload implements bucket.Bucket.
-func (b *Bucket) StartUpload(ctx context.Context, key string) (bucket.Upload, error) {
+func (b *Bucket) startResumable(ctx context.Context, key string) (bucket.Upload, error) {
 	request := b.request(http.MethodPost, "/upload", "", url.Values{"uploadType": {"resumable"}, "name": {key}})
 	request.Header.Set("Content-Type", "application/json")
-	request.Body = bucket.Content([]byte(`{"contentType": "application/octet-stream"}`))
+	request.Body = bucket.Content([]byte(`{"contentType": "` + contentType + `"}`))
 	header, err := b.client.Call(ctx, request)
 	if err != nil {
 		return nil, err
