@@ -23,6 +23,8 @@ func TestClient(t *testing.T) {
 	t.Run("doctor", s.doctor)
 	t.Run("needs-jvm", s.needsJVM)
 	t.Run("uploads-to-s3", s.uploadsToS3)
+	t.Run("uploads-to-gcs", s.uploadsToGCS)
+	t.Run("uploads-to-azure", s.uploadsToAzure)
 	t.Run("uploads-to-hdfs", s.uploadsToHDFS)
 	t.Run("unknown-template-fields", s.unknownTemplateFields)
 
