@@ -18,6 +18,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+      # The draft gets the archives, the packages, the wheels and their checksums.
       - uses: goreleaser/goreleaser-action@v6
         with:
           version: v2.11.2
