@@ -92,7 +92,7 @@ type Preview struct {
 }
 
 // DryRun fails wherever Submit would without the cluster's help, and submits
-// nothing. It does resolve --packages.
+// nothing. It does fetch --packages and --requirements.
 func DryRun(ctx context.Context, r Request) (*Preview, error) {
 	call, err := r.open(ctx, args.Submit)
 	if err != nil {

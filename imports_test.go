@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"internal/cli", "."},
 	{"internal/submit"},
 	{"internal/cluster/standalone", "internal/cluster/yarn", "internal/cluster/kubernetes"},
-	{"internal/cluster", "internal/maven", "internal/spare"},
+	{"internal/cluster", "internal/maven", "internal/python", "internal/spare"},
 	{"internal/warm"},
 	{"internal/storage"},
 	{"internal/hadoop"},

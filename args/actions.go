@@ -50,6 +50,7 @@ func (p *parser) checkOurCombination() {
 		{f.Manifests && f.RunID != "", "--manifests cannot hold the claim of a run id."},
 		{f.Tail != nil && (p.Action != Status || f.Waiting() != ""), "--tail goes with --status, and with no flag that waits."},
 		{len(f.States) > 0 && p.Action != List, "--state goes with --list."},
+		{f.Keys["requirements"] == Value{Origin: "--requirements"}, "--requirements must not be empty."},
 		{f.Keys["runId"].Origin == "--run-id" && p.Action != Submit && p.Action != List, "--run-id goes with a submission or with --list."},
 	} {
 		if rule.broken && p.Action != Help {

@@ -27,8 +27,14 @@ var plainKeys = map[string]func(string) error{
 	"sparkVersion":  wholeRelease,
 	"spareIdle":     func(text string) error { return new(duration).UnmarshalText([]byte(text)) },
 	// profiledHost judges this one against the installed release.
-	"profile": func(string) error { return nil },
+	"profile": anyText,
+	// These are judged by a job that uses them, which must not run without.
+	"python.version":  anyText,
+	"python.platform": anyText,
+	"upload.path":     anyText,
 }
+
+func anyText(string) error { return nil }
 
 func oneOf(allowed ...string) func(string) error {
 	return func(text string) error {
@@ -64,7 +70,7 @@ func wholeRelease(text string) error {
 //
 // Deprecated: only for Firesteel's own use.
 func FiresteelKeys() []string {
-	return slices.Concat([]string{"route", "runId", "spare"}, slices.Sorted(maps.Keys(plainKeys)), clusterKeys)
+	return slices.Concat([]string{"requirements", "route", "runId", "spare"}, slices.Sorted(maps.Keys(plainKeys)), clusterKeys)
 }
 
 // applyOurs decodes our flags, and the keys that stand for them.

@@ -61,6 +61,7 @@ type grammar struct {
 	Help       bool    `group:"Actions" short:"h" help:"Print this text."`
 	UsageError bool    `hidden:""`
 
+	Requirements *string  `group:"Firesteel" placeholder:"FILE" key:"requirements" help:"Ship the Python packages of a requirements file, a pyproject.toml or a PEP 723 script."`
 	DryRun       bool     `group:"Firesteel" help:"Print what would happen, the plan and the java command. Run nothing."`
 	JSON         bool     `group:"Firesteel" help:"Print JSON on stdout: a line for each state of a job, or the dry run."`
 	Manifests    bool     `group:"Firesteel" help:"With --dry-run on Kubernetes: print only the objects, unmasked, for kubectl apply."`

@@ -65,6 +65,7 @@ func TestClient(t *testing.T) {
 	t.Run("wait-on-jvm-route", s.waitOnJVMRoute)
 
 	t.Run("driver-runs", s.driverRuns)
+	t.Run("requirements", s.requirements)
 }
 
 func (s *site) withoutSpark(t *testing.T) {

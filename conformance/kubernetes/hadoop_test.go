@@ -73,6 +73,7 @@ func (s *site) uploadsToS3(t *testing.T) {
 			same(t, want, remote.snapshot()[name])
 		}
 	}
+	t.Run("requirements", func(t *testing.T) { s.requirementsOnS3(t, s3) })
 }
 
 // uploadsToHDFS has a cluster with Kerberos, and so also shows what stock does with a keytab.

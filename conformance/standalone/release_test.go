@@ -16,7 +16,8 @@ func TestRelease(t *testing.T) {
 			s := newSite(t, version)
 			gpus := lab.WriteFile(t, filepath.Join(t.TempDir(), "gpus.json"),
 				`[{"id":{"componentName":"spark.worker","resourceName":"gpu"},"addresses":["0","1","2","3","4","5","6","7"]}]`)
-			s.StartWorker("spark.worker.resource.gpu.amount=8", "spark.worker.resourcesFile="+gpus)
+			defaults := lab.WriteFile(t, filepath.Join(t.TempDir(), "spark-defaults.conf"), workerDefaults)
+			s.StartWorker("spark.worker.resource.gpu.amount=8", "spark.worker.resourcesFile="+gpus, "SPARK_CONF_DIR="+filepath.Dir(defaults))
 
 			s.eachGateway(t, "same driver as stock", s.sameDriverAsStock)
 			s.eachGateway(t, "status and kill", s.statusAndKill)
@@ -24,6 +25,8 @@ func TestRelease(t *testing.T) {
 			if slices.Contains(lab.Ends(), version) {
 				s.clientMode(t)
 				s.sameEndAsStock(t)
+				t.Run("Python packages", s.python)
+				s.eachGateway(t, "Python in place", s.pythonInPlace)
 			}
 			if version == lab.Newest() {
 				t.Run("same driver as stock, with the whole environment", s.sameWholeEnvironment)

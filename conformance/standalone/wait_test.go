@@ -22,6 +22,7 @@ func TestWait(t *testing.T) {
 	s.StartWorker()
 	s.eachGateway(t, "failure", s.failure)
 	s.eachGateway(t, "absent jar", s.absentJar)
+	s.eachGateway(t, "staged jar", s.stagedJar)
 	s.eachGateway(t, "SIGTERM and re-attaching", s.reattach)
 	s.eachGateway(t, "SIGTERM kills", s.signalKills)
 	s.eachGateway(t, "timeouts", s.timeouts)

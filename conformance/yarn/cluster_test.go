@@ -34,6 +34,7 @@ func TestCluster(t *testing.T) {
 		t.Run("equals stock/"+version, func(t *testing.T) { c.testEqualsStock(t, version) })
 	}
 	t.Run("jobs", c.testJobs)
+	t.Run("requirements", c.testRequirements)
 	t.Run("SparkLauncher", c.testSparkLauncher)
 	t.Run("Livy", c.testLivy)
 	c.asUser(t, "go-api", c.testGoAPI)

@@ -48,6 +48,9 @@ type Job struct {
 	// Digest is 32 hex digits that stand for the application and its arguments.
 	// A RunID that is taken by another Digest is ErrAlreadyExists.
 	Digest string
+	// RunsPython is true if the Plan's application is the SparkSubmit that runs a
+	// Python script on a standalone worker. Stock has no such job.
+	RunsPython bool
 	// LibCache is spark.firesteel.yarn.libCache.
 	LibCache bool
 }

@@ -20,3 +20,6 @@ func OldestPython(version string) int {
 	}
 	return 0
 }
+
+// WorkerOpensModules is where a standalone worker gives a driver the module options that Java 17 needs.
+var WorkerOpensModules = since("4.0.0")

@@ -43,12 +43,13 @@ func (l *localStore) stat(_ context.Context, p Path) (Info, error) {
 	}
 	return Info{
 		Path: p, Size: info.Size(), ModTime: info.ModTime().Truncate(time.Millisecond),
-		Mode: info.Mode() & (fs.ModePerm | fs.ModeDir), Owner: l.owner(info), Replication: 1,
+		Mode: info.Mode() & (fs.ModePerm | fs.ModeDir), Owner: l.account(info.Sys().(*syscall.Stat_t).Uid), Replication: 1,
 	}, nil
 }
 
-func (l *localStore) owner(info fs.FileInfo) string {
-	name := strconv.FormatUint(uint64(info.Sys().(*syscall.Stat_t).Uid), 10)
+// account returns the name of a uid, or its digits if it has none.
+func (l *localStore) account(id uint32) string {
+	name := strconv.FormatUint(uint64(id), 10)
 	if known, ok := l.owners.Load(name); ok {
 		return known.(string)
 	}

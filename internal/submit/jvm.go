@@ -3,8 +3,6 @@ package submit
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/internal/cluster"
@@ -13,19 +11,22 @@ import (
 
 // Command returns the command of the jvm or the direct route.
 func (c *Call) Command(ctx context.Context) (*launcher.Command, error) {
+	if err := c.uploadForJVM(ctx); err != nil {
+		return nil, err
+	}
 	switch {
 	case !c.Args.Profiled():
-		return c.InstalledCommand()
+		return c.withPythonPath(c.InstalledCommand())
 	case c.Route == Direct:
 		return launcher.DirectCommand(c.Args, c.Plan)
 	default:
-		return c.SubmitCommand(ctx)
+		return c.withPythonPath(c.SubmitCommand(ctx))
 	}
 }
 
 // InstalledCommand leaves the whole command line to the installed Spark's launcher.
 func (c *Call) InstalledCommand() (*launcher.Command, error) {
-	words, err := launcher.StockWords(c.delegated(c.Args))
+	words, err := launcher.StockWords(c.delegated(c.amended()))
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +35,7 @@ func (c *Call) InstalledCommand() (*launcher.Command, error) {
 
 // SubmitCommand is the command of the jvm route.
 func (c *Call) SubmitCommand(ctx context.Context) (*launcher.Command, error) {
-	a := c.Args
+	a := c.amended()
 	if c.PackageJars != nil && !forDriverPod(c.Plan) {
 		a = launcher.WithPackageJars(a, c.PackageJars)
 	}
@@ -52,17 +53,6 @@ func (c *Call) delegated(a *args.Arguments) *args.Arguments {
 		return a
 	}
 	return withSettings(a, c.delegation.Settings())
-}
-
-// withSettings returns arguments that have more --conf flags after the user's.
-func withSettings(a *args.Arguments, settings map[string]string) *args.Arguments {
-	more := *a
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		more.Flags = append(slices.Clip(more.Flags), args.Flag{Name: "--conf", IsConf: true, ConfKey: key, Value: settings[key]})
-		resource := max(len(more.Words)-len(a.AppArgs)-1, 0)
-		more.Words = slices.Insert(slices.Clone(more.Words), resource, "--conf", key+"="+settings[key])
-	}
-	return &more
 }
 
 // prestage lets stock's client use the library cache. A rollback by route=jvm

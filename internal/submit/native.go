@@ -117,7 +117,7 @@ func (c *Call) prepareQuery() error {
 }
 
 func (c *Call) job() cluster.Job {
-	job := cluster.Job{Plan: c.Plan, LibCache: strings.EqualFold(strings.TrimSpace(c.Args.Firesteel.Keys["yarn.libCache"].Text), "true")}
+	job := cluster.Job{Plan: c.Plan, RunsPython: c.pythonOnWorker, LibCache: strings.EqualFold(strings.TrimSpace(c.Args.Firesteel.Keys["yarn.libCache"].Text), "true")}
 	if job.RunID = c.Args.Firesteel.RunID; job.RunID != "" && c.Plan != nil {
 		job.Digest = digest(job.RunID, c.Plan)
 	}
@@ -161,7 +161,12 @@ func (c *Call) Manifests(masked bool) []map[string]any {
 // Submit hands the job to the cluster. After a *diag.NeedsJVM nothing has
 // happened, and FallBack may follow.
 func (c *Call) Submit(ctx context.Context) (cluster.Driver, error) {
-	driver, err := withDeadline(ctx, c, c.prepared.Submit)
+	driver, err := withDeadline(ctx, c, func(ctx context.Context) (cluster.Driver, error) {
+		if err := c.upload(ctx); err != nil {
+			return nil, err
+		}
+		return c.prepared.Submit(ctx)
+	})
 	if err != nil {
 		// An API server or a webhook may quote the object that it refuses.
 		for _, object := range c.Manifests(false) {

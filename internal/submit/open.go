@@ -59,6 +59,11 @@ type Call struct {
 	client     cluster.Client
 	prepared   cluster.Prepared
 	delegation cluster.Delegation
+	amendments amendments
+	// uploads is nil if the amendments name no file that has yet to be uploaded.
+	uploads *uploads
+	// pythonOnWorker is true for a Python job in standalone cluster mode.
+	pythonOnWorker bool
 	// followsOnly is true if the native client submits nothing.
 	followsOnly bool
 }
@@ -179,5 +184,8 @@ func (c *Call) Close() {
 	if c.client != nil {
 		c.client.Close()
 	}
-	c.client, c.prepared = nil, nil
+	if c.uploads != nil {
+		c.uploads.close()
+	}
+	c.client, c.prepared, c.uploads = nil, nil, nil
 }

@@ -18,7 +18,7 @@ import (
 // plan makes the plan. It makes it first without the packages, so that a
 // mistake on the command line is reported before anything is downloaded.
 func (c *Call) plan(ctx context.Context) (err error) {
-	a := c.Args
+	a := c.amended()
 	if c.Plan, err = launcher.Prepare(a); err != nil || !resolvesHere(a, c.Plan) {
 		return err
 	}

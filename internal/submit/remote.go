@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
@@ -26,9 +25,9 @@ func (c *Call) completePlan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	remote := &remoteFiles{ctx: ctx, target: target}
+	remote := &remoteFiles{ctx: ctx, fileSystems: fileSystems{target: target}}
 	defer remote.close()
-	plan, err := launcher.PrepareWith(c.Args, remote, c.PackageJars...)
+	plan, err := launcher.PrepareWith(c.amended(), remote, c.PackageJars...)
 	switch {
 	case !remote.used: // Something else is missing, which the first plan names.
 		return nil
@@ -40,49 +39,20 @@ func (c *Call) completePlan(ctx context.Context) error {
 	return nil
 }
 
-// remoteFiles implements launcher.RemoteFiles. It reads Hadoop's configuration when first used.
+// remoteFiles implements launcher.RemoteFiles.
 type remoteFiles struct {
-	ctx    context.Context
-	target cluster.Target
-	used   bool
-	user   *hadoop.User
-	files  *storage.FS
-}
-
-func (r *remoteFiles) connect() error {
-	if r.used = true; r.files != nil {
-		return nil
-	}
-	t := r.target
-	conf, err := hadoop.Load(t.Host, t.Properties, t.Conf)
-	if err != nil {
-		return err
-	}
-	identity := hadoop.Identity{Principal: t.Conf["spark.kerberos.principal"], ProxyUser: t.ProxyUser, Hide: t.Redactor.Hide}
-	if keytab := t.Conf["spark.kerberos.keytab"]; keytab != "" {
-		identity.Keytab = uri.Resolve(t.Host.Dir, keytab).Path()
-	}
-	if r.user, err = hadoop.LogIn(t.Host, conf, identity); err != nil {
-		return err
-	}
-	r.files = storage.New(t.Host, conf, r.user)
-	r.files.Redactor = t.Redactor
-	return nil
-}
-
-func (r *remoteFiles) close() {
-	if r.files != nil {
-		r.files.Close()
-		r.user.Close()
-	}
+	fileSystems
+	ctx  context.Context
+	used bool
 }
 
 // locate returns a path that the native stores can reach.
 func (r *remoteFiles) locate(name string) (storage.Path, error) {
+	r.used = true
 	u, err := uri.Parse(name)
 	p := storage.Path{Scheme: u.Scheme, Authority: u.Authority, Path: u.Path()}.Join()
 	if err = cmp.Or(err, r.connect()); err == nil {
-		err = r.files.Check(p)
+		err = r.fs.Check(p)
 	}
 	if err != nil {
 		// Only its text, so that a missing keytab cannot pass for a missing jar.
@@ -104,7 +74,7 @@ func (r *remoteFiles) Glob(name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	matches, err := r.files.Glob(r.ctx, pattern)
+	matches, err := r.fs.Glob(r.ctx, pattern)
 	if err == nil && len(matches) == 0 {
 		err = fs.ErrNotExist
 	}
@@ -125,7 +95,7 @@ func (r *remoteFiles) Open(name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := r.files.Stat(r.ctx, p)
+	info, err := r.fs.Stat(r.ctx, p)
 	return io.NopCloser(bufio.NewReaderSize(io.NewSectionReader(remoteFile{r, p}, 0, info.Size), rangeSize)), reasonOf(err)
 }
 
@@ -136,7 +106,7 @@ type remoteFile struct {
 }
 
 func (f remoteFile) ReadAt(p []byte, offset int64) (int, error) {
-	content, err := f.files.OpenRange(f.ctx, f.path, offset, int64(len(p)))
+	content, err := f.fs.OpenRange(f.ctx, f.path, offset, int64(len(p)))
 	if err != nil {
 		return 0, reasonOf(err)
 	}

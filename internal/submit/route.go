@@ -33,7 +33,7 @@ type Choice struct {
 }
 
 // Prepare plans a submission, --status or --kill, and chooses its route. Apart
-// from resolving --packages it has no side effect.
+// from fetching packages into this machine's caches it has no side effect.
 //
 // If a flag rules out the jvm route and that is needed, the error wraps a *diag.NeedsJVM.
 func (c *Call) Prepare(ctx context.Context) error {
@@ -74,6 +74,11 @@ func (c *Call) choose(ctx context.Context) error {
 	a := c.Args
 	if a.Host.Version == "" {
 		if err := launcher.CheckInstall(a.Host); err != nil {
+			return err
+		}
+	}
+	if a.Action == args.Submit {
+		if err := c.amend(ctx); err != nil {
 			return err
 		}
 	}
@@ -145,6 +150,9 @@ func (c *Call) takeJVM(ctx context.Context, reason string) error {
 	}
 	if err := launcher.CheckInstall(c.Args.Host); err != nil {
 		return diag.Hint(err, "the jvm route is needed: %s", reason)
+	}
+	if err := c.checkStockClient(); err != nil {
+		return err
 	}
 	return c.checkFlags()
 }

@@ -54,6 +54,14 @@ func New(target cluster.Target) (cluster.Client, error) {
 	if err := target.CheckJVM(""); err != nil {
 		return nil, err
 	}
+	c, err := newClient(target)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func newClient(target cluster.Target) (*client, error) {
 	conf := target.Settings()
 	c := &client{
 		Target: target,
@@ -97,9 +105,9 @@ func (c *client) Prepare(_ context.Context, job cluster.Job) (cluster.Prepared, 
 		// Even a REST plan may end up at the RPC gateway.
 		return nil, diag.Refuse("%s is set, and the native client has no RPC authentication or encryption", c.secured)
 	case job.Plan.MainClass == launcher.RESTClient:
-		return c.prepareREST(job.Plan)
+		return c.prepareREST(job)
 	default:
-		return c.prepareRPC(job.Plan)
+		return c.prepareRPC(job)
 	}
 }
 

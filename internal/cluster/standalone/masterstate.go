@@ -10,6 +10,8 @@ import (
 // A masterState is the part of the web UI's /json that matters here. It has
 // what neither gateway tells of a driver, and a wait goes on without it.
 type masterState struct {
+	// URL is that of the RPC gateway.
+	URL                             string
 	Workers                         []worker
 	ActiveDrivers, CompletedDrivers []driverEntry
 }

@@ -63,13 +63,14 @@ func (c *client) offer(ctx context.Context, logger string, to func(*master) (rep
 type restSubmission struct {
 	*client
 	body []byte
-	// fallback is the plan for the RPC gateway, should the master prove to be one.
-	fallback *launcher.Plan
+	// fallback is the job for the RPC gateway, should the master prove to be one. Its Plan may be nil.
+	fallback cluster.Job
 }
 
-func (c *client) prepareREST(plan *launcher.Plan) (cluster.Prepared, error) {
-	body, err := c.createRequest(plan)
-	return restSubmission{c, body, plan.Fallback}, err
+func (c *client) prepareREST(job cluster.Job) (cluster.Prepared, error) {
+	body, err := c.createRequest(job.Plan)
+	job.Plan = job.Plan.Fallback
+	return restSubmission{c, body, job}, err
 }
 
 func (s restSubmission) Submit(ctx context.Context) (cluster.Driver, error) {
@@ -94,18 +95,18 @@ func (s restSubmission) Submit(ctx context.Context) (cluster.Driver, error) {
 		c.Log.Error(restLog, "Application submission failed: no master accepted it.")
 		c.Log.Printf("hint: nothing was submitted; Spark exits with status 0 all the same, unless you add --wait or --json")
 		return nil, &cluster.Logged{Err: err}
-	case errors.Is(err, errUnsent) && s.fallback != nil && ctx.Err() == nil:
+	case errors.Is(err, errUnsent) && s.fallback.Plan != nil && ctx.Err() == nil:
 		return c.fallBack(ctx, s.fallback, err)
 	default:
 		return nil, err
 	}
 }
 
-func (c *client) fallBack(ctx context.Context, plan *launcher.Plan, why error) (cluster.Driver, error) {
+func (c *client) fallBack(ctx context.Context, job cluster.Job, why error) (cluster.Driver, error) {
 	if c.Host.Home == "" {
 		return nil, diag.Hint(cannotConnect(why), "without an installed Spark only the master's REST port will do, usually 6066")
 	}
-	prepared, err := c.prepareRPC(plan)
+	prepared, err := c.prepareRPC(job)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +155,7 @@ type rpcSubmission struct {
 	stockWaits bool
 }
 
-func (c *client) prepareRPC(plan *launcher.Plan) (cluster.Prepared, error) {
+func (c *client) prepareRPC(job cluster.Job) (cluster.Prepared, error) {
 	for name := range c.Properties {
 		if strings.HasPrefix(name, "spark.driver.extra") {
 			return nil, diag.Refuse("a JVM option sets %s", name)
@@ -164,9 +165,9 @@ func (c *client) prepareRPC(plan *launcher.Plan) (cluster.Prepared, error) {
 	if _, err := c.codec.submitRequest(&description{resources: []resource{{}}, vars: map[string]string{"": ""}}); err != nil {
 		return nil, diag.Refuse("the RPC gateway's messages cannot be built from the installed jars: %v", err)
 	}
-	conf := sparkconf.New(plan.Conf, c.Host.Vars)
+	conf := sparkconf.New(job.Plan.Conf, c.Host.Vars)
 	waits := conf.Bool(waitKey, false)
-	request, err := c.launchRequest(plan)
+	request, err := c.launchRequest(job)
 	return rpcSubmission{c, request, waits}, errors.Join(err, conf.Err())
 }
 
@@ -201,12 +202,15 @@ func (s rpcSubmission) Submit(ctx context.Context) (cluster.Driver, error) {
 	}
 }
 
-func (c *client) launchRequest(plan *launcher.Plan) ([]byte, error) {
-	d, err := describe(plan, c.Host)
+func (c *client) launchRequest(job cluster.Job) ([]byte, error) {
+	d, err := describe(job.Plan, c.Host)
 	if err != nil {
 		return nil, err
 	}
-	if jar, err := uri.Parse(d.jar); err != nil || jar.Scheme == "" || jar.Opaque() || !strings.HasSuffix(jar.Path(), ".jar") {
+	if job.RunsPython {
+		// The worker has to find PySpark and Python by its own SPARK_HOME and PATH.
+		d.vars = driverVars(c.Host, true)
+	} else if jar, err := uri.Parse(d.jar); err != nil || jar.Scheme == "" || jar.Opaque() || !strings.HasSuffix(jar.Path(), ".jar") {
 		err := fmt.Errorf("Jar url '%s' is not in valid format", redact.URLs(d.jar))
 		c.Log.Printf("%v.\nhint: the RPC gateway takes only a URL or path that ends in .jar", err)
 		return nil, &cluster.Logged{Err: err, Exit: exitRPC}

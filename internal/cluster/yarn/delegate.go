@@ -44,7 +44,7 @@ func (d *taggedRun) Find(ctx context.Context, _ string) (cluster.Driver, error) 
 		}
 		found := d.newDriver(r.id, d.monitoring)
 		found.report = r
-		if staging := d.stagingRoot().Join(r.id.String()); d.checkStaging(d.files.Qualify(staging)) == nil {
+		if staging := stagingRoot(d.Target, d.files, d.user.Short).Join(r.id.String()); d.checkStaging(d.files.Qualify(staging)) == nil {
 			found.staging = d.monitoring.stagingToDelete(staging)
 		}
 		return found, nil

@@ -95,7 +95,7 @@ func (c *client) Prepare(ctx context.Context, given cluster.Job) (cluster.Prepar
 		delete(j.conf, key)
 	}
 	j.settings = sparkconf.New(j.conf, c.Host.Vars)
-	j.stagingRoot = c.stagingRoot()
+	j.stagingRoot = stagingRoot(c.Target, c.files, c.user.Short)
 	// The refusals come before the errors: only stock can judge a job that is out of our reach.
 	var err error
 	if err = j.checkFileSystems(); err != nil {
@@ -155,12 +155,12 @@ func (j *job) completeNames() {
 }
 
 // stagingRoot is the user's folder that holds one folder for each application.
-func (c *client) stagingRoot() storage.Path {
+func stagingRoot(t cluster.Target, files *storage.FS, user string) storage.Path {
 	const name = ".sparkStaging"
-	if dir, ok := c.Settings().Lookup("spark.yarn.stagingDir"); ok {
-		return storage.ParsePath(dir).Join(c.user.Short, name)
+	if dir, ok := t.Settings().Lookup("spark.yarn.stagingDir"); ok {
+		return storage.ParsePath(dir).Join(user, name)
 	}
-	return c.files.Home(c.files.Default()).Join(name)
+	return files.Home(files.Default()).Join(name)
 }
 
 // isLocal reports whether a name stands for a file that every node has already.

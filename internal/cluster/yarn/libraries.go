@@ -14,6 +14,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
@@ -61,7 +62,7 @@ func (c *client) Prestage(ctx context.Context, job cluster.Job) (map[string]stri
 	if !job.LibCache || hasArchive || hasJars {
 		return nil, nil
 	}
-	u := c.newUploader(c.stagingRoot().Join("firesteel-"+rand.Text()), stagedFileOptions(settings))
+	u := c.newUploader(stagingRoot(c.Target, c.files, c.user.Short).Join("firesteel-"+rand.Text()), stagedFileOptions(settings))
 	defer u.progress.Close()
 	if err := c.checkStaging(u.dir); err != nil {
 		return nil, err
@@ -96,7 +97,7 @@ func (u *uploader) cachedLibraries(ctx context.Context) (storage.Info, error) {
 		return storage.Info{}, err
 	}
 	// Remembering the digest saves reading hundreds of megabytes for each submission.
-	digest, err := u.remember("yarn-libs", libs.paths(), func() (string, error) { return libs.digest(io.Discard) })
+	digest, err := fileutil.NewMemo(u.Host.CacheDir, "yarn-libs").Remember(libs.paths(), func() (string, error) { return libs.digest(io.Discard) })
 	if err != nil {
 		return storage.Info{}, err
 	}
@@ -128,17 +129,15 @@ func (u *uploader) cachedLibraries(ctx context.Context) (storage.Info, error) {
 	return u.files.Stat(ctx, entry())
 }
 
-// openCache returns the cache's folder. Jobs run what is in it, so it has to be the user's alone.
+// UserCache is the folder beside the user's staging folders, for what their jobs share.
+func UserCache(t cluster.Target, files *storage.FS, user string) storage.Cache {
+	return storage.Cache{Dir: files.Qualify(stagingRoot(t, files, user)).Parent().Join(".firesteel-libs")}
+}
+
 func (u *uploader) openCache(ctx context.Context) (storage.Path, error) {
-	cache := u.dir.Parent().Parent().Join(".firesteel-libs")
-	if err := u.files.MkdirAll(ctx, cache, 0o700); err != nil {
-		return cache, fmt.Errorf("making the library cache: %w", err)
+	cache := UserCache(u.Target, u.files, u.user.Short)
+	if err := u.files.OpenCache(ctx, cache); err != nil {
+		return cache.Dir, diag.Hint(fmt.Errorf("the library cache: %w", err), "delete it, or unset spark.firesteel.yarn.libCache")
 	}
-	owner := u.owner(cache)
-	info, err := u.files.Stat(ctx, cache)
-	if err == nil && (info.Owner != owner || info.Mode&0o077 != 0) {
-		err = diag.Hint(fmt.Errorf("the library cache %s is not private to %s: it has owner %s and mode %o", cache, owner, info.Owner, info.Mode.Perm()),
-			"delete it, or unset spark.firesteel.yarn.libCache")
-	}
-	return cache, err
+	return cache.Dir, nil
 }

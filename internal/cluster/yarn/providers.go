@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
+	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparkconf"
 )
 
@@ -37,7 +38,7 @@ func serviceOf(class string) string {
 func (c *client) enabledProviders(jobJars []string) (map[string]bool, error) {
 	jars, dirs := c.installedClassPath()
 	// Opening some 250 jars would take longer than the rest of a submission.
-	declared, _ := c.remember("yarn-token-providers", jars, func() (string, error) { return declaredProviders(jars), nil })
+	declared, _ := fileutil.NewMemo(c.Host.CacheDir, "yarn-token-providers").Remember(jars, func() (string, error) { return declaredProviders(jars), nil })
 	enabled := map[string]bool{}
 	for line := range strings.Lines(declared + declaredProviders(append(dirs, jobJars...))) {
 		class, where, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")

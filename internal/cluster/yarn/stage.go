@@ -60,21 +60,13 @@ func (u *uploader) makeDir(ctx context.Context) error {
 	if err == nil {
 		info, err = u.files.Stat(ctx, u.dir)
 	}
-	if err == nil && (info.Mode.Perm() != private || info.Owner != u.owner(u.dir)) {
+	if err == nil && (info.Mode.Perm() != private || info.Owner != u.files.Owner(u.dir)) {
 		err = u.files.Chmod(ctx, u.dir, private)
 	}
 	if err != nil {
 		return fmt.Errorf("making the staging folder: %w", err)
 	}
 	return nil
-}
-
-// owner is who new files belong to: on a local disk, the account and not the Hadoop user.
-func (c *client) owner(p storage.Path) string {
-	if onThisMachine(p) {
-		return c.Properties.User()
-	}
-	return c.user.Short
 }
 
 // stage returns the ApplicationMaster's resources, all of them stored.
