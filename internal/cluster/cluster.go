@@ -5,6 +5,7 @@ package cluster
 import (
 	"context"
 	"io"
+	"iter"
 	"time"
 )
 
@@ -24,8 +25,23 @@ type Client interface {
 	Status(ctx context.Context, id string) ([]Status, error)
 	// Kill is --kill. It returns what it asked the cluster to kill.
 	Kill(ctx context.Context, id string) ([]Status, error)
+	// List yields the user's jobs as the server sends them, page by page where it
+	// has pages, and logs nothing. An error is the last thing yielded.
+	List(ctx context.Context, filter Filter) iter.Seq2[Status, error]
+	// Delegate prepares to follow a job that stock's client submits. It has no side
+	// effect and logs nothing. It asks the cluster something, and so fails if the
+	// job could not be followed.
+	Delegate(ctx context.Context) (Delegation, error)
 	// Close releases connections. It does not affect submissions.
 	Close() error
+}
+
+// A Filter narrows a List. Its zero value lets all pass.
+type Filter struct {
+	// RunID is the value of --run-id.
+	RunID string
+	// Phases lets a client ask the server for less. The engine filters again.
+	Phases []Phase
 }
 
 // Prepared is a job that is ready to go.
@@ -71,6 +87,9 @@ type Driver interface {
 	// with the latest status that is not Pending. The last call has the final
 	// status, and copies all that is left.
 	Logs(ctx context.Context, w io.Writer, latest Status) error
+	// Tail copies at most that many last lines of each of the driver's streams,
+	// and does not follow them.
+	Tail(ctx context.Context, w io.Writer, lines int) error
 	// StockWaits reports whether stock, given no flag of ours, would stay
 	// after seeing this status. It alone decides then, even in a final phase.
 	StockWaits(Status) bool

@@ -2,13 +2,6 @@ package cluster
 
 import "context"
 
-// A Delegator is a Client that can follow a job that stock's client submits.
-type Delegator interface {
-	// Delegate has no side effect and logs nothing. It asks the cluster
-	// something, and so fails if the job could not be followed.
-	Delegate(ctx context.Context) (Delegation, error)
-}
-
 // A Delegation is one run of stock's client.
 type Delegation interface {
 	// Settings are added to its command line. They make it leave as soon as the

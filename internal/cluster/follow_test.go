@@ -16,6 +16,7 @@ import (
 
 // A fakeDriver is pending until starts and runs until ends. Next looks at it every second.
 type fakeDriver struct {
+	Driver       // A Follower calls no method but those below.
 	starts, ends time.Duration
 	ending       Phase
 	stockWaits   bool

@@ -20,10 +20,7 @@ func (c *Call) planDelegation() error {
 		return c.giveUpFlags(c.Reason)
 	}
 	c.Parent, c.followsOnly = true, true
-	client, err := c.Connect()
-	if _, ok := client.(cluster.Delegator); err == nil && !ok {
-		err = diag.Refuse("its client cannot follow the job of another")
-	}
+	_, err := c.Connect()
 	return c.unlessOutOfReach(err)
 }
 
@@ -44,7 +41,7 @@ func (c *Call) unlessOutOfReach(err error) error {
 // Delegate checks that the job of stock's client can be followed, and comes
 // before Command. If only keys from a file asked for that, it may clear Parent.
 func (c *Call) Delegate(ctx context.Context) (err error) {
-	c.delegation, err = withDeadline(ctx, c, c.client.(cluster.Delegator).Delegate)
+	c.delegation, err = withDeadline(ctx, c, c.client.Delegate)
 	if _, cutShort := errors.AsType[*Stopped](err); cutShort {
 		return err
 	} else if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"path"
@@ -49,13 +48,9 @@ func (c *Call) Tail(ctx context.Context, id string, toStdout bool) error {
 	if err != nil {
 		return err
 	}
-	tailer, ok := driver.(cluster.Tailer)
-	if !ok {
-		return errors.New("--tail does not work with this master")
-	}
 	// A secret is recognised only in a whole line.
 	var text bytes.Buffer
-	err = tailer.Tail(ctx, &text, *c.Args.Firesteel.Tail)
+	err = driver.Tail(ctx, &text, *c.Args.Firesteel.Tail)
 	_, written := driverLog{c, toStdout}.Write(text.Bytes())
 	return stopped(ctx, cmp.Or(err, written))
 }
@@ -71,15 +66,11 @@ func (c *Call) List(ctx context.Context) iter.Seq2[cluster.Status, error] {
 	}
 	return func(yield func(cluster.Status, error) bool) {
 		named, err := c.nameFilter()
-		lister, ok := c.client.(cluster.Lister)
-		if !ok {
-			err = errors.New("--list does not work with this master")
-		}
 		if err != nil {
 			yield(cluster.Status{}, err)
 			return
 		}
-		for status, err := range lister.List(ctx, filter) {
+		for status, err := range c.client.List(ctx, filter) {
 			wanted := named(status.Name) && (filter.Phases == nil || slices.Contains(filter.Phases, status.Phase))
 			if (wanted || err != nil) && !yield(c.masked(status), stopped(ctx, err)) {
 				return

@@ -184,7 +184,7 @@ func TestTail(t *testing.T) {
 	rm.setAttempts(attemptRunning)
 	for lines, want := range map[int]string{1: "third\n", 2: long + "\nthird\n", 9: logs["stderr"]} {
 		var got strings.Builder
-		must(t, d.(cluster.Tailer).Tail(t.Context(), &got, lines))
+		must(t, d.Tail(t.Context(), &got, lines))
 		if want += "unfinished\n"; got.String() != want {
 			t.Errorf("%d lines: got %d bytes, want %d", lines, got.Len(), len(want))
 		}
