@@ -44,10 +44,22 @@ func BenchmarkKubernetes(b *testing.B) {
 	whole := wholeSubmissions(b, k, "row")
 	Note(Figure{What: "Kubernetes submissions that are whole, of 1,000 in a row", Value: fmt.Sprint(whole), Target: "all", Met: whole == inARow})
 
-	floor := replay(b, k, lab.Run(b, command(ourBin, append([]string{"--dry-run", "--manifests"}, args("floor")...))()).Stdout)
-	Note(Figure{What: "Kubernetes submit's floor: the same requests on an open connection, with no process to start", Value: Duration(floor)})
-	factor := float64(ours.Wall) / float64(floor)
-	Note(Figure{What: "Kubernetes submit against its floor", Value: fmt.Sprintf("%.1f times", factor), Target: "2 times at most", Met: factor <= 2})
+	// Taking turns gives both the same server, with the same number of objects.
+	requests := replayer(b, k, lab.Run(b, command(ourBin, append([]string{"--dry-run", "--manifests"}, args("floor")...))()).Stdout)
+	var commands, floors, loops []Sample
+	for submit := command(ourBin, args("turns")); len(floors) < 201; {
+		commands, floors = append(commands, Repeat(b, 1, submit)), append(floors, requests())
+	}
+	for range 201 {
+		loops = append(loops, requests())
+	}
+	whileTakingTurns, floor := Median(commands).Wall, Median(floors).Wall
+	factor := float64(whileTakingTurns) / float64(floor)
+	Note(Figure{
+		What:  "Kubernetes submit, and its floor: the same requests on an open connection, with no process to start",
+		Value: fmt.Sprintf("%s, %s: %.2f times", Duration(whileTakingTurns), Duration(floor), factor), Target: "2 times at most", Met: factor <= 2,
+	})
+	Note(Figure{What: "Those requests in a loop, with nothing between them", Value: Duration(Median(loops).Wall)})
 
 	plain, once := args("plain"), args("once")
 	var plains, onces []Sample
@@ -132,9 +144,9 @@ func BenchmarkOperator(b *testing.B) {
 	}
 }
 
-// replay sends a dry run's manifests as a submission would: the pod, then the
-// rest at once, and as the same user. It returns the median time.
-func replay(b *testing.B, k *lab.Kubernetes, manifests string) time.Duration {
+// replayer returns a function that sends a dry run's manifests as a submission
+// would: the pod, then the rest at once, and as the same user.
+func replayer(b *testing.B, k *lab.Kubernetes, manifests string) func() Sample {
 	namespace := k.Namespace(b, "floor-0")
 	post := func(object map[string]any, name string, owner any) {
 		path := "/api/v1/namespaces/" + namespace + "/" + strings.ToLower(object["kind"].(string)) + "s"
@@ -145,10 +157,10 @@ func replay(b *testing.B, k *lab.Kubernetes, manifests string) time.Duration {
 		metadata["name"], metadata["namespace"], metadata["ownerReferences"] = name, namespace, owner
 		k.DoAs(b, lab.SparkToken, http.MethodPost, path, object, nil)
 	}
-	objects := parseManifests(b, manifests)
-	samples := make([]Sample, 201)
-	for i := range samples {
-		name, start := fmt.Sprint("job-", i), time.Now()
+	objects, count := parseManifests(b, manifests), 0
+	return func() Sample {
+		count++
+		name, start := fmt.Sprint("job-", count), time.Now()
 		post(objects[0], name, nil)
 		var calls sync.WaitGroup
 		for _, object := range objects[1:] {
@@ -157,9 +169,8 @@ func replay(b *testing.B, k *lab.Kubernetes, manifests string) time.Duration {
 			})
 		}
 		calls.Wait()
-		samples[i].Wall = time.Since(start)
+		return Sample{Wall: time.Since(start)}
 	}
-	return Median(samples).Wall
 }
 
 func parseManifests(b *testing.B, text string) (objects []map[string]any) {
