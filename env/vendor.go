@@ -39,7 +39,7 @@ func (h *Host) WithRelease(version string) *Host {
 // Deprecated: only for Firesteel's own use.
 func (h *Host) WithProfile(ctx context.Context, version string) (*Host, error) {
 	script := h.ClassScript()
-	pending := script.setup != "" && !h.setupDone
+	pending := script.HasSetup() && !h.setupDone
 	if version == h.Version && !pending {
 		return h, nil
 	}
@@ -69,6 +69,9 @@ type ClassScript struct {
 	// setup is all that comes before the search for Java, if that is more than Apache's.
 	setup string
 }
+
+// HasSetup reports whether WithProfile has some of the script to run.
+func (s ClassScript) HasSetup() bool { return s.setup != "" }
 
 // ClassScript finds the script under its own name, or the one that --install gave it.
 //

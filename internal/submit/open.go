@@ -83,15 +83,19 @@ func (c *Call) Open(ctx context.Context) error {
 	preview := sync.OnceValue(c.preview)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer time.AfterFunc(slowScript, func() {
+	timer := time.AfterFunc(slowScript, func() {
 		limited, release := optionsOf(preview()).Limit(ctx, c.request.Start)
 		defer release()
 		<-limited.Done()
 		cancel(context.Cause(limited))
-	}).Stop()
+	})
+	defer timer.Stop()
 
 	host, err := env.LoadContext(ctx, c.process(preview))
 	if err == nil {
+		if !host.ClassScript().HasSetup() {
+			timer.Stop() // No script is left to run, and a preview would read large files a second time.
+		}
 		var a *args.Arguments
 		a, err = args.ParseContext(ctx, host, c.request.Args)
 		c.installed = host
