@@ -104,7 +104,9 @@ func (c *Client) resolve(ctx context.Context, p profile) (creds *credentials, er
 		creds.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(p.username+":"+p.password))
 	}
 	c.target.Redactor.Hide(token, p.password, to.key)
-	creds.tls, err = to.tlsConfig()
+	if creds.tls, err = to.tlsConfig(); err == nil {
+		keepSessions(creds.tls, *to, c.target.Host.CacheDir)
+	}
 	return creds, err
 }
 
