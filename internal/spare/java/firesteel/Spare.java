@@ -80,7 +80,9 @@ public final class Spare {
     start("warm-up", () -> {
       Path self = Path.of("/proc/thread-self");
       if (Files.exists(self)) {
-        keeper.println("thread " + Files.readSymbolicLink(self).getFileName());
+        Path id = Files.readSymbolicLink(self).getFileName();
+        // A low priority also puts the thread behind this JVM's compilers, which would delay the first session.
+        WarmUp.afterFirstSession = () -> keeper.println("thread " + id);
       }
       Thread.currentThread().setContextClassLoader(loader);
       // Spark reads the machine's address once. It has to be the real one, and the warm-up's web UI is for nobody.

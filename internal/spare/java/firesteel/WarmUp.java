@@ -3,8 +3,8 @@ package firesteel;
 import static firesteel.Reflect.call;
 import static firesteel.Reflect.type;
 
-import java.net.InetAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -14,8 +14,11 @@ import java.util.function.BooleanSupplier;
  * settings, and writes only to the folder that is its argument.
  */
 public final class WarmUp {
-  /** Is asked between the steps, once the first query has run. */
+  /** Is asked between the steps, from the start of the first session on. */
   static volatile BooleanSupplier carryOn = () -> true;
+
+  /** Runs once the first session has loaded what nearly every job needs. */
+  static volatile Runnable afterFirstSession = () -> {};
 
   private static final String ORDERS = """
       select id, cast(id % 7 as int) as customer, concat('item-', id % 11) as item, id * 1.5d as price,
@@ -29,20 +32,29 @@ public final class WarmUp {
       "with t as (select explode(split(item, '-')) as word, current_timestamp() as at from orders) select distinct word from t union all select 'y'",
       "select /*+ merge(a) */ a.id, coalesce(b.price, 0) from orders a left join orders b on a.id = b.customer");
 
-  private WarmUp() {}
+  private interface Step {
+    void run() throws Exception;
+  }
 
+  private final Path folder;
+  private Object spark, orders, result;
+
+  private WarmUp(Path folder) {
+    this.folder = folder;
+  }
+
+  /** Each session takes less time than the one before, and so does the job's. */
   public static void main(String[] args) throws Exception {
-    Path folder = Path.of(args[0]).toAbsolutePath();
+    WarmUp warmUp = new WarmUp(Path.of(args[0]).toAbsolutePath());
     dropSettings();
-    settings(folder).forEach(System::setProperty);
-    Object spark = startSession();
-    try {
-      query(spark, folder);
-    } finally {
-      call(spark, "stop");
-    }
-    if (carryOn.getAsBoolean()) {
-      loadPythonSide();
+    settings(warmUp.folder).forEach(System::setProperty);
+    warmUp.session(warmUp.queries(QUERIES.subList(0, 1)));
+    afterFirstSession.run();
+    for (List<Step> steps : List.of(
+        warmUp.gateway(), warmUp.queries(QUERIES.subList(1, QUERIES.size())), warmUp.files(), warmUp.queries(QUERIES.subList(0, 3)))) {
+      if (carryOn.getAsBoolean()) {
+        warmUp.session(steps);
+      }
     }
   }
 
@@ -50,10 +62,11 @@ public final class WarmUp {
     System.getProperties().keySet().removeIf(key -> key.toString().startsWith("spark."));
   }
 
-  private static Map<String, String> settings(Path folder) {
+  private static Map<String, String> settings(Path folder) throws Exception {
     return Map.ofEntries(
         Map.entry("spark.master", "local[2]"),
         Map.entry("spark.app.name", "warm-up"),
+        Map.entry("spark.jars", WarmUp.class.getProtectionDomain().getCodeSource().getLocation().toURI().toString()),
         Map.entry("spark.local.dir", folder.toString()),
         Map.entry("spark.sql.warehouse.dir", folder.resolve("warehouse").toString()),
         Map.entry("spark.sql.shuffle.partitions", "8"),
@@ -73,36 +86,45 @@ public final class WarmUp {
         Map.entry("spark.ui.heapHistogramEnabled", "false"));
   }
 
-  private static Object startSession() throws Exception {
-    return call(call(type("org.apache.spark.sql.SparkSession"), "builder"), "getOrCreate");
+  private void session(List<Step> steps) throws Exception {
+    spark = call(call(type("org.apache.spark.sql.SparkSession"), "builder"), "getOrCreate");
+    try {
+      List<Step> all = new ArrayList<>(List.of(() -> orders = call(spark, "sql", ORDERS), () -> call(orders, "createOrReplaceTempView", "orders")));
+      all.addAll(steps);
+      for (int i = 0; i < all.size() && carryOn.getAsBoolean(); i++) {
+        all.get(i).run();
+      }
+    } finally {
+      call(spark, "stop");
+    }
   }
 
-  private static void query(Object spark, Path folder) throws Exception {
-    Object orders = call(spark, "sql", ORDERS);
-    call(orders, "createOrReplaceTempView", "orders");
-    for (String query : QUERIES) {
-      call(call(spark, "sql", query), "collectAsList");
-      if (!carryOn.getAsBoolean()) {
-        return;
-      }
+  private List<Step> queries(List<String> queries) {
+    List<Step> steps = new ArrayList<>();
+    for (String query : queries) {
+      steps.add(() -> result = call(spark, "sql", query));
+      steps.add(() -> call(call(result, "queryExecution"), "executedPlan"));
+      steps.add(() -> call(result, "collectAsList"));
     }
-    call(orders, "showString", 20, 20, false);
-    call(call(call(orders, "groupBy", "item", new String[0]), "count"), "count");
-    call(call(call(orders, "javaToPython"), "rdd"), "count");
+    return steps;
+  }
+
+  private List<Step> files() {
+    List<Step> steps = new ArrayList<>();
     for (String format : List.of("parquet", "csv", "json")) {
-      if (!carryOn.getAsBoolean()) {
-        return;
-      }
       String path = folder.resolve(format).toString();
-      call(call(call(orders, "write"), "format", format), "save", path);
-      call(call(call(call(spark, "read"), "format", format), "load", path), "collectAsList");
+      steps.add(() -> call(call(call(orders, "write"), "format", format), "save", path));
+      steps.add(() -> result = call(call(call(spark, "read"), "format", format), "load", path));
+      steps.add(() -> call(result, "collectAsList"));
     }
+    return steps;
   }
 
-  /** Loads what PySpark's gateway needs first. */
-  private static void loadPythonSide() throws Exception {
-    Object builder = type("py4j.ClientServer$ClientServerBuilder").getConstructor().newInstance();
-    call(call(call(builder, "javaPort", 0), "javaAddress", InetAddress.getLoopbackAddress()), "autoStartJavaServer", false);
-    call(builder, "build");
+  private List<Step> gateway() {
+    return List.of(
+        GatewayWarmUp::run,
+        () -> call(call(call(orders, "javaToPython"), "rdd"), "count"),
+        () -> call(orders, "showString", 20, 20, false),
+        () -> call(call(call(orders, "groupBy", "item", new String[0]), "count"), "count"));
   }
 }
