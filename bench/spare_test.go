@@ -51,6 +51,24 @@ func (l loop) query(words ...string) Sample {
 	return sample
 }
 
+// afterPause measures runs that each start a while after the one before has
+// ended, whatever the state of the spare.
+func (l loop) afterPause(pause time.Duration, words ...string) time.Duration {
+	var samples []Sample
+	for range 3 {
+		time.Sleep(pause)
+		samples = append(samples, l.query(words...))
+	}
+	return Median(samples).Wall
+}
+
+// smallJobs returns the arguments of the small SQL job in each language.
+func smallJobs(b *testing.B, home string) (java, python []string) {
+	sources := filepath.Join(lab.Root(), "conformance", "warm", "testdata")
+	return []string{"--master", "local[2]", "--class", "Query", lab.Jar(b, home+"/jars/*", sources+"/Query.java")},
+		[]string{"--master", "local[2]", sources + "/query.py"}
+}
+
 // await returns the spare once it is ready, and the times until it took jobs and until then.
 func (l loop) await() (status spare.Status, usable, ready time.Duration) {
 	start := time.Now()
@@ -92,46 +110,48 @@ func pythonPackages(b *testing.B, name string, packages ...string) string {
 func BenchmarkSpare(b *testing.B) {
 	release := lab.Newest()
 	home, ours := lab.Spark(b, release), lab.Bin(b)+"/spark-submit"
-	sources := filepath.Join(lab.Root(), "conformance", "warm", "testdata")
-	java := []string{"--master", "local[2]", "--class", "Query", lab.Jar(b, home+"/jars/*", sources+"/Query.java")}
-	python := []string{"--master", "local[2]", sources + "/query.py"}
+	java, python := smallJobs(b, home)
 	pytest := []string{
 		"PYTHONPATH=" + pythonPath(b, home, pythonPackages(b, "pytest-9.2.0", "pytest==9.2.0")),
 		"python3", "-m", "pytest", "-qs", "-p", "no:cacheprovider", filepath.Join(lab.Root(), "bench", "testdata", "query_test.py"),
 	}
 	installed := []string{"SPARK_HOME=" + lab.InstalledSpark(b, release), "PYSPARK_SUBMIT_ARGS=--conf spark.firesteel.spare=true pyspark-shell"}
-	for _, job := range []struct {
-		name        string
-		stock, ours []string
-		target      float64
-	}{
-		{"in Java", append([]string{home + "/bin/spark-submit"}, java...), append([]string{ours, "--spare"}, java...), 8},
-		{"in Python", append([]string{home + "/bin/spark-submit"}, python...), append([]string{ours, "--spare"}, python...), 6},
-		{"under pytest", pytest, append(installed, pytest...), 6},
-	} {
+	b.Run("Java", func(b *testing.B) {
+		l := newLoop(b, home)
+		l.compare("in Java", 8, append([]string{home + "/bin/spark-submit"}, java...), append([]string{ours, "--spare"}, java...))
+		status, usable, ready := l.await()
+		Note(Figure{What: "Time from the end of a run until the next spare takes jobs, and until it is ready", Value: Duration(usable) + ", " + Duration(ready)})
+		time.Sleep(2 * time.Second) // The JVM gives its unused heap back in the background.
+		Note(Figure{What: "Memory of an idle spare, with its keeper", Value: Megabytes(residentBytes(b, status.PID, status.KeeperPID))})
+	})
+	b.Run("Python", func(b *testing.B) {
+		l, spared := newLoop(b, home), append([]string{ours, "--spare"}, python...)
+		l.compare("in Python", 6, append([]string{home + "/bin/spark-submit"}, python...), spared)
+		Note(Figure{
+			What:  "Small SQL job in Python, with `--spare`, 10 s and 20 s after the run before",
+			Value: Duration(l.afterPause(10*time.Second, spared...)) + ", " + Duration(l.afterPause(20*time.Second, spared...)),
+		})
+	})
+	b.Run("pytest", func(b *testing.B) {
 		l := newLoop(b, home)
 		l.cacheBytecode()
-		var stock, spared []Sample
-		for range 3 {
-			stock = append(stock, l.query(job.stock...))
-		}
-		l.query(job.ours...)
-		for i := range 3 {
-			status, usable, ready := l.await()
-			if i == 1 && job.name == "in Java" {
-				Note(Figure{What: "Time from the end of a run until the next spare takes jobs, and until it is ready", Value: Duration(usable) + ", " + Duration(ready)})
-				Note(Figure{What: "Memory of an idle spare, with its keeper", Value: Megabytes(residentBytes(b, status.PID, status.KeeperPID))})
-			}
-			spared = append(spared, l.query(job.ours...))
-		}
-		spare.StopAll(l.sparesDir())
-		noteSpeedUp("Small SQL job "+job.name+": stock, and with a spare", Median(stock).Wall, Median(spared).Wall, job.target)
-	}
+		l.compare("under pytest", 6, pytest, append(installed, pytest...))
+	})
 }
 
-func noteSpeedUp(what string, stock, ours time.Duration, target float64) {
-	factor := float64(stock) / float64(ours)
-	Note(Figure{What: what, Value: fmt.Sprintf("%s, %s (%s)", Duration(stock), Duration(ours), times(factor)), Target: times(target), Met: factor >= target})
+// compare sets stock against runs that each find a ready spare.
+func (l loop) compare(name string, target float64, stock, ours []string) {
+	var cold, spared []Sample
+	for range 3 {
+		cold = append(cold, Sample{Wall: l.query(stock...).Wall})
+	}
+	l.query(ours...)
+	for range 3 {
+		l.await()
+		spared = append(spared, Sample{Wall: l.query(ours...).Wall})
+	}
+	l.b.Log("stock:", cold, "ours:", spared)
+	Compare(Comparison{Work: "Small SQL job " + name + ", with `--spare`", Stock: Median(cold), Ours: Median(spared), WallTarget: target})
 }
 
 // pythonPath has PySpark as pip installs it, and the folders.
@@ -154,7 +174,7 @@ func BenchmarkConnectReuse(b *testing.B) {
 		"pandas>=2.2,<3", "pyarrow>=18", "grpcio>=1.76", "grpcio-status>=1.76", "googleapis-common-protos>=1.71", "zstandard>=0.25"))})
 	defer func() { lab.Run(b, l.command("python3", "-m", "pyspark.sql.connect.local_server", "--stop")) }()
 	var samples []Sample
-	for range 4 {
+	for range 6 {
 		samples = append(samples, l.query("python3", filepath.Join(lab.Root(), "bench", "testdata", "connect.py")))
 	}
 	Note(Figure{What: "Small SQL job in Python, with Spark's own reuse of a Connect server", Value: Duration(Median(samples[1:]).Wall)})

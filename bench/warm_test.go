@@ -3,45 +3,50 @@ package bench
 import (
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
-// BenchmarkWarm records the built-in warm-up, and runs both jobs from its archive.
+// BenchmarkWarm runs both jobs from the archive of the Python job, and from that of a bare --warm.
 func BenchmarkWarm(b *testing.B) {
-	home, ours := lab.Spark(b, lab.Newest()), lab.Bin(b)+"/spark-submit"
-	vars := lab.Vars(b, home)
-	vars["FIRESTEEL_CACHE_DIR"] = b.TempDir()
-	sources := filepath.Join(lab.Root(), "conformance", "warm", "testdata")
-	python := []string{"--master", "local[2]", sources + "/query.py"}
-	java := []string{"--master", "local[2]", "--class", "Query", lab.Jar(b, home+"/jars/*", sources+"/Query.java")}
-
-	recording, result := Once(b, lab.Command(vars, ours, "--warm"))
-	archives, _ := filepath.Glob(vars["FIRESTEEL_CACHE_DIR"] + "/warm/*/*.archive")
-	if len(archives) != 1 {
-		b.Fatalf("no archive:\n%s", result.Stderr)
-	}
-	info, err := os.Stat(archives[0])
-	if err != nil {
-		b.Fatal(err)
-	}
-	Note(Figure{What: "`--warm` with no job: time, size of the archive", Value: Duration(recording.Wall) + ", " + Megabytes(info.Size())})
+	home, ours := lab.Spark(b, lab.Newest()), []string{lab.Bin(b) + "/spark-submit"}
+	java, python := smallJobs(b, home)
+	recorded, bare := newLoop(b, home), newLoop(b, home)
+	recorded.record("`--warm JOB`", slices.Concat(ours, []string{"--warm"}, python))
+	bare.record("`--warm` with no job", slices.Concat(ours, []string{"--warm"}))
 
 	for _, job := range []struct {
 		language string
 		words    []string
 	}{{"Java", java}, {"Python", python}} {
-		var stock, warm []Sample
+		var stock, afterRecorded, afterBare []Sample
 		for range 3 {
-			stockSample, want := Once(b, lab.Command(vars, home+"/bin/spark-submit", job.words...))
-			warmSample, got := Once(b, lab.Command(vars, ours, job.words...))
-			if got.Stdout != want.Stdout || !strings.Contains(got.Stdout, "166833") {
-				b.Fatalf("stock printed %q, and the warm job %q", want.Stdout, got.Stdout)
-			}
-			stock, warm = append(stock, stockSample), append(warm, warmSample)
+			stock = append(stock, bare.query(append([]string{home + "/bin/spark-submit"}, job.words...)...))
+			afterRecorded = append(afterRecorded, recorded.query(slices.Concat(ours, job.words)...))
+			afterBare = append(afterBare, bare.query(slices.Concat(ours, job.words)...))
 		}
-		Compare(Comparison{Work: "Small SQL job in " + job.language + ", after `--warm`", Stock: Median(stock), Ours: Median(warm), WallTarget: 1.6})
+		work := "Small SQL job in " + job.language
+		Compare(Comparison{Work: work + ", after `--warm JOB`", Stock: Median(stock), Ours: Median(afterRecorded), WallTarget: 1.6})
+		Compare(Comparison{Work: work + ", after a bare `--warm`", Stock: Median(stock), Ours: Median(afterBare), WallTarget: 1.6})
 	}
+
+	spared := slices.Concat(ours, []string{"--spare"}, python)
+	bare.query(spared...)
+	Note(Figure{What: "Small SQL job in Python, with `--spare` after a bare `--warm`, 10 s after the run before", Value: Duration(bare.afterPause(10*time.Second, spared...))})
+}
+
+func (l loop) record(what string, words []string) {
+	recording, result := Once(l.b, l.command(words...))
+	archives, _ := filepath.Glob(l.vars["FIRESTEEL_CACHE_DIR"] + "/warm/*/*.archive")
+	if len(archives) != 1 {
+		l.b.Fatalf("no archive:\n%s", result.Stderr)
+	}
+	info, err := os.Stat(archives[0])
+	if err != nil {
+		l.b.Fatal(err)
+	}
+	Note(Figure{What: what + ": time, size of the archive", Value: Duration(recording.Wall) + ", " + Megabytes(info.Size())})
 }

@@ -11,6 +11,8 @@ type job struct {
 	name string
 	// always is true for the few that run unless SPARK_RELEASES asks for all.
 	always bool
+	// warmUp is how far the spare has come when the job arrives.
+	warmUp progress
 	// flags go before the application. PLUGINS stands for the jar of Plugins.java.
 	flags []string
 	// steps are for Probe.java, or else python are for probe.py.
@@ -29,6 +31,15 @@ type job struct {
 	exit   int
 	prints string
 }
+
+type progress int
+
+const (
+	// usable is the cheapest, and cuts the warm-up short at the first chance.
+	usable progress = iota
+	oneSession
+	ready
+)
 
 func conf(settings ...string) (flags []string) {
 	for _, setting := range settings {
@@ -54,36 +65,36 @@ appender.file.fileName = ${env:PROBE}.log
 
 var jobs = []job{
 	{
-		name: "plugins from jars", always: true, prints: "class Plugins$ProbeCodec",
+		name: "plugins from jars", warmUp: ready, always: true, prints: "class Plugins$ProbeCodec",
 		flags: append(conf("spark.extraListeners=Plugins$Listener", "spark.hadoop.probe.key=set", "spark.local.dir=scratch",
 			"spark.serializer=org.apache.spark.serializer.KryoSerializer"), "--jars", "PLUGINS"),
 		steps: []string{"explain:select id + 1 from range(3)", "hadoop:probe.key", "folders", "shuffle", "stdin", "shell:echo $PROBE ${PROBE_GONE-gone}", "hook"},
 		stdin: "piped é",
 	},
-	{name: "python udf", always: true, python: []string{"udf", "accumulator"}, prints: "accumulated 10"},
-	{name: "gateway", gateway: true, python: []string{"udf"}, prints: "1 job None"},
+	{name: "python udf", warmUp: ready, always: true, python: []string{"udf", "accumulator"}, prints: "accumulated 10"},
+	{name: "gateway", warmUp: oneSession, gateway: true, python: []string{"udf"}, prints: "1 job None"},
 	{
-		name: "hive table", flags: conf("spark.sql.catalogImplementation=hive"), prints: "|7  |",
+		name: "hive table", warmUp: ready, flags: conf("spark.sql.catalogImplementation=hive"), prints: "|7  |",
 		steps: []string{"sql:create table t (n int) stored as textfile", "sql:insert into t values (7)", "sql:select * from t"},
 	},
 	{
-		name: "custom log4j2", files: map[string]string{"conf/log4j2.properties": customLog},
+		name: "custom log4j2", warmUp: oneSession, files: map[string]string{"conf/log4j2.properties": customLog},
 		steps: []string{"log:DEBUG", "log:TRACE", "sql:select 1"}, prints: "custom DEBUG probe job: a line",
 	},
 	{
-		name: "time zone", vars: env.Vars{"TZ": "Asia/Kolkata"},
+		name: "time zone", warmUp: oneSession, vars: env.Vars{"TZ": "Asia/Kolkata"},
 		steps: []string{"zone", "sql:select timestamp_seconds(0), current_timezone()"}, prints: "05:30:00",
 	},
 	{
-		name: "kryo", flags: conf("spark.serializer=org.apache.spark.serializer.KryoSerializer", "spark.kryo.classesToRegister=Probe"),
+		name: "kryo", warmUp: oneSession, flags: conf("spark.serializer=org.apache.spark.serializer.KryoSerializer", "spark.kryo.classesToRegister=Probe"),
 		steps: []string{"shuffle"}, prints: "KryoSerializer",
 	},
 	{
-		name: "session extension", flags: append(conf("spark.sql.extensions=Plugins$Extension"), "--jars", "PLUGINS"),
+		name: "session extension", warmUp: oneSession, flags: append(conf("spark.sql.extensions=Plugins$Extension"), "--jars", "PLUGINS"),
 		steps: []string{"sql:select 'forbidden'"}, exit: 1, prints: "the extension forbids this",
 	},
 	{
-		name: "data source from jars", flags: []string{"--jars", "PLUGINS"}, files: map[string]string{"in.json": `{"n": 42}`},
+		name: "data source from jars", warmUp: ready, flags: []string{"--jars", "PLUGINS"}, files: map[string]string{"in.json": `{"n": 42}`},
 		steps: []string{"sql:create temp view v using probe options (path 'in.json')", "sql:select * from v"}, prints: "|42 |",
 	},
 	{name: "uncaught exception", steps: []string{"hook", "throw:on purpose"}, exit: 1, prints: "Caused by: java.io.IOException"},
@@ -94,14 +105,14 @@ var jobs = []job{
 		steps: []string{"say:resolved"}, prints: "org.example_lib-1.jar",
 	},
 	{
-		name: "warehouse", flags: conf("spark.sql.warehouse.dir=house"), prints: "|5  |",
+		name: "warehouse", warmUp: oneSession, flags: conf("spark.sql.warehouse.dir=house"), prints: "|5  |",
 		steps: []string{"sql:create table t using parquet as select 5 as n", "sql:select * from t"},
 	},
 	{
 		name: "python alone", python: []string{"alone"}, exit: 7, prints: " mine",
 		vars: env.Vars{"PYTHONPATH": "lib"}, files: map[string]string{"lib/sitecustomize.py": "import sys\nsys.customized = 'mine'\n"},
 	},
-	{name: "python exception", python: []string{"raise"}, exit: 1, prints: "pyspark.zip/pyspark/sql/"},
+	{name: "python exception", warmUp: oneSession, python: []string{"raise"}, exit: 1, prints: "pyspark.zip/pyspark/sql/"},
 	{name: "py-files", flags: []string{"--py-files", "lib/helper.py"}, files: map[string]string{"lib/helper.py": "WORD = 'shipped'"}, python: []string{"helper"}, prints: "['shipped']"},
 	{name: "exit status", steps: []string{"hook", "exit:42"}, exit: 42, prints: "the hook ran"},
 	{name: "halt", steps: []string{"hook", "say:last", "halt:3"}, exit: 3, prints: "last"},
@@ -123,17 +134,17 @@ var jobs = []job{
 		steps: []string{"class:Plugins"}, prints: "plugins.jar",
 	},
 	{
-		name: "defaults and files", flags: []string{"--files", "note.txt"}, steps: []string{"file:note.txt"}, prints: "spark.sql.shuffle.partitions=3",
+		name: "defaults and files", warmUp: oneSession, flags: []string{"--files", "note.txt"}, steps: []string{"file:note.txt"}, prints: "spark.sql.shuffle.partitions=3",
 		files: map[string]string{"note.txt": "a note", "conf/spark-defaults.conf": "spark.sql.shuffle.partitions 3\nspark.log.level WARN", "conf/spark-env.sh": "PROBE=script"},
 	},
 	{
-		name: "hadoop user and site", flags: []string{"--jars", "PLUGINS"}, steps: []string{"hadoop:probe.key", "folders"}, prints: "alice (auth:SIMPLE)",
+		name: "hadoop user and site", warmUp: oneSession, flags: []string{"--jars", "PLUGINS"}, steps: []string{"hadoop:probe.key", "folders"}, prints: "alice (auth:SIMPLE)",
 		vars:  env.Vars{"HADOOP_USER_NAME": "alice", "SPARK_LOCAL_DIRS": "blocks"},
 		files: map[string]string{"conf/core-site.xml": "<configuration><property><name>probe.key</name><value>${env.PROBE}</value></property></configuration>"},
 	},
 	{name: "two sessions", steps: []string{"sql:create temp view v as select 1", "restart", "sql:select * from v"}, exit: 1, prints: "TABLE_OR_VIEW_NOT_FOUND"},
 	{
-		name: "broadcast join with a class from jars", flags: []string{"--jars", "PLUGINS"}, prints: "a greeting",
+		name: "broadcast join with a class from jars", warmUp: oneSession, flags: []string{"--jars", "PLUGINS"}, prints: "a greeting",
 		steps: []string{"sql:select /*+ broadcast(b) */ * from range(1) a join (select id, reflect('Plugins', 'greet') from range(1)) b using (id)"},
 	},
 }

@@ -84,7 +84,6 @@ func TestDryRunSaysWhyItStartsCold(t *testing.T) {
 		"option -agentlib:jdwp":   {"--driver-java-options", "-agentlib:jdwp=server=y", script},
 		"codegen.cache":           {"--conf", "spark.sql.codegen.cache.maxEntries=1", script},
 		"/dev/fd/":                {script, "/dev/fd/63"},
-		"a flag that waits":       {"--timeout", "1h", script},
 		"only the jvm route":      slices.Concat([]string{"--route", "direct"}, s.probe()),
 		"no spare JVM is waiting": {script},
 	}

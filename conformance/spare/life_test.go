@@ -70,6 +70,38 @@ func TestKeeperKilledDuringJob(t *testing.T) {
 	s.awaitEnd(used)
 }
 
+func TestJSONAndTimeout(t *testing.T) {
+	t.Parallel()
+	s := newestSite(t)
+	used := s.usable(s.probe()...)
+	result := lab.Run(t, s.withSpare(append([]string{"--json"}, s.probe("say:on stdout", "exit:3")...)...))
+	lab.Expect(t, result, 3, fmt.Sprintf(`"%d"`, used.PID), `"FAILED"`)
+	s.expectServedBy(used, result)
+	if strings.Contains(result.Stdout, "on stdout") || !strings.Contains(result.Stderr, "on stdout") {
+		t.Errorf("the job's output is not on stderr alone: %+v", result)
+	}
+
+	// The child ignores SIGTERM, and names the site for awaitNoProcess.
+	words := append([]string{"--timeout", "40s"}, s.probe("hook", "shell:trap '' TERM; sleep 600; echo "+s.root+"/")...)
+	used = s.await(spare.Usable, spare.Ready)
+	result = lab.Run(t, s.withSpare(words...))
+	lab.Expect(t, result, 124, "the hook ran")
+	s.expectServedBy(used, result)
+}
+
+// A JVM that exits with a status above 128 has not always had a signal.
+func TestJobMayLeaveAProcess(t *testing.T) {
+	s := newestSite(t)
+	used := s.usable(s.probe()...)
+	// The process is still there to answer once the spare has gone.
+	result := lab.Run(t, s.withSpare(s.probe("shell:(until [ -e ask ] || [ ! -d \"$PWD\" ]; do sleep 0.1; done; touch answer) >/dev/null 2>&1 &", "exit:255")...))
+	lab.Expect(t, result, 255)
+	s.expectServedBy(used, result)
+	s.awaitEnd(used)
+	lab.WriteFile(t, s.dir+"/ask", "")
+	lab.Eventually(t, "the answer", func() bool { return slices.Contains(s.files(), "answer") })
+}
+
 // started returns the newest spare once it has a JVM.
 func (s *site) started() (status spare.Status) {
 	lab.Eventually(s.t, "a JVM", func() bool {

@@ -29,7 +29,10 @@ func TestSameAsStock(t *testing.T) {
 	for _, release := range releases {
 		for _, j := range jobs {
 			if all || j.always {
-				t.Run(release+"/"+j.name, func(t *testing.T) { compare(t, release, j) })
+				t.Run(release+"/"+j.name, func(t *testing.T) {
+					t.Parallel()
+					compare(t, release, j)
+				})
 			}
 		}
 	}
@@ -42,6 +45,9 @@ func compare(t *testing.T, release string, j job) {
 	}
 	s := newSite(t, home)
 	maps.Copy(s.vars, j.vars)
+	if !j.always && j.hasPlainClasspath() {
+		s.useArchive(release)
+	}
 	for name, content := range j.files {
 		if rest, ok := strings.CutPrefix(name, "conf/"); ok {
 			lab.WriteFile(t, filepath.Join(s.vars["SPARK_CONF_DIR"], rest), content)
@@ -76,11 +82,7 @@ func compare(t *testing.T, release string, j job) {
 	s.order(ours())
 	s.vars["PROBE"] = "job"
 	delete(s.vars, "PROBE_GONE")
-	state := []string{spare.Usable, spare.Ready}
-	if j.always {
-		state = state[1:]
-	}
-	used := s.await(state...)
+	used := s.awaitProgress(j.warmUp)
 	got := s.observe(j, ours())
 	s.expectServedBy(used, got.raw)
 	if !nativeWarning.MatchString(want.raw.Stdout + want.raw.Stderr) {
@@ -89,6 +91,20 @@ func compare(t *testing.T, release string, j job) {
 	if diff := cmp.Diff(want.outcome, got.outcome); diff != "" {
 		t.Errorf("-stock +spare:\n%s", diff)
 	}
+}
+
+func (s *site) awaitProgress(p progress) spare.Status {
+	if p == ready {
+		return s.await(spare.Ready)
+	}
+	status := s.await(spare.Usable, spare.Ready)
+	if p == oneSession {
+		logs, _ := filepath.Glob(s.sparesDir() + "/*/warm-up.log")
+		lab.Eventually(s.t, "the end of the first session", func() bool {
+			return strings.Contains(lab.ReadFile(s.t, logs[0]), "Successfully stopped SparkContext")
+		})
+	}
+	return status
 }
 
 // nativeWarning comes in a spare also for a job that never uses Hadoop: see docs/fast-loop.md.

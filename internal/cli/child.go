@@ -32,21 +32,24 @@ func newChild(ctx context.Context, host *env.Host, command *launcher.Command) (*
 	cmd := exec.CommandContext(ctx, program, words[min(1, len(words)):]...)
 	cmd.Dir, cmd.Env = host.Dir, env.Vars(command.Env).List()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	// A JVM that is told to end leaves its Python running.
-	cmd.Cancel = func() error {
-		children := proctree.Children(cmd.Process)
-		err := cmd.Process.Signal(syscall.SIGTERM)
-		for deadline := time.Now().Add(stopGrace); cmd.Process.Signal(syscall.Signal(0)) == nil && time.Now().Before(deadline); {
-			time.Sleep(20 * time.Millisecond)
-		}
-		for _, process := range append(children, cmd.Process) {
-			_ = proctree.Kill(process) // It may have ended.
-		}
-		return err
-	}
+	cmd.Cancel = func() error { return terminate(cmd.Process) }
 	// A descendant may keep the pipes open.
 	cmd.WaitDelay = time.Second
 	return cmd, err
+}
+
+// terminate sends SIGTERM, and kills what is left after stopGrace. A JVM that is
+// told to end leaves its Python running.
+func terminate(parent *os.Process) error {
+	children := proctree.Children(parent)
+	err := parent.Signal(syscall.SIGTERM)
+	for deadline := time.Now().Add(stopGrace); parent.Signal(syscall.Signal(0)) == nil && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	for _, process := range append(children, parent) {
+		_ = proctree.Kill(process) // It may have ended.
+	}
+	return err
 }
 
 // awaitChild returns the status of a child that has started, as a shell would.
@@ -54,10 +57,14 @@ func awaitChild(cmd *exec.Cmd) (int, error) {
 	if err := cmd.Wait(); cmd.ProcessState == nil {
 		return 0, err
 	}
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		return 128 + int(status.Signal()), nil
+	return shellStatus(cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
+}
+
+func shellStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
 	}
-	return cmd.ProcessState.ExitCode(), nil
+	return status.ExitStatus()
 }
 
 // runInPlace runs a child that the caller takes for this process, so it gets
@@ -93,16 +100,9 @@ func (in invocation) superviseDriver(ctx context.Context, command *launcher.Comm
 	in.Options.StartTimeout = 0 // The driver starts now.
 	ctx, cancel := in.Limit(ctx)
 	defer cancel()
-	cmd, err := newChild(ctx, in.Args.Host, command)
-	if err != nil {
-		return in.fail(err)
-	}
-	if in.JSON() {
-		cmd.Stdout = os.Stderr
-	}
 	status := cluster.Status{State: "RUNNING", Phase: cluster.Running}
-	exit, err := in.runInPlace(cmd, func() {
-		status.ID = strconv.Itoa(cmd.Process.Pid)
+	exit, err := in.runDriver(ctx, command, func(pid int) {
+		status.ID = strconv.Itoa(pid)
 		in.printLine(in.lineOf(status))
 	})
 	switch cause := context.Cause(ctx); {
@@ -122,4 +122,21 @@ func (in invocation) superviseDriver(ctx context.Context, command *launcher.Comm
 	line.ExitCode = &exit
 	in.printLine(line)
 	return exit
+}
+
+// runDriver runs the command in a spare or as a child.
+func (in invocation) runDriver(ctx context.Context, command *launcher.Command, started func(pid int)) (int, error) {
+	stdout := os.Stdout
+	if in.JSON() {
+		stdout = os.Stderr
+	}
+	if exit, served := in.superviseSpare(ctx, command, stdout, started); served {
+		return exit, nil
+	}
+	cmd, err := newChild(ctx, in.Args.Host, in.coldCommand(command))
+	if err != nil {
+		return 0, err
+	}
+	cmd.Stdout = stdout
+	return in.runInPlace(cmd, func() { started(cmd.Process.Pid) })
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/submit"
+	"github.com/firesteel-spark/firesteel/launcher"
 )
 
 // run takes the chosen route.
@@ -39,24 +40,27 @@ func (in invocation) run(ctx context.Context) int {
 	if err != nil {
 		return in.fail(err)
 	}
-	if a.Firesteel.Warm {
-		return in.warm(ctx, command)
-	}
-	if exit, served := in.runInSpare(command); served {
-		return exit
-	}
-	command = in.withArchive(command)
-	if a.Profiled() {
-		in.announce(a.Host, command)
-	}
 	switch {
-	case !in.Parent:
-		return in.exec(a.Host, command)
-	case a.Cluster():
-		return in.superviseClient(ctx, command)
-	default:
+	case a.Firesteel.Warm:
+		return in.warm(ctx, command)
+	case in.Parent && a.Cluster():
+		return in.superviseClient(ctx, in.coldCommand(command))
+	case in.Parent:
 		return in.superviseDriver(ctx, command)
 	}
+	if exit, served := in.runInSpare(ctx, command); served {
+		return exit
+	}
+	return in.exec(a.Host, in.coldCommand(command))
+}
+
+// coldCommand returns the command of a new JVM, and announces it.
+func (in invocation) coldCommand(command *launcher.Command) *launcher.Command {
+	command = in.withArchive(command)
+	if in.Args.Profiled() {
+		in.announce(in.Args.Host, command)
+	}
+	return command
 }
 
 // execInstalled leaves the whole command line to the installed Spark.

@@ -2,16 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"strconv"
-	"strings"
+	"sync"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/firesteel-spark/firesteel/args"
 	"github.com/firesteel-spark/firesteel/env"
@@ -23,10 +20,7 @@ import (
 const spareRoute = "spare"
 
 func (in invocation) findSlot(command *launcher.Command) (*spare.Slot, error) {
-	if in.Parent {
-		return nil, errors.New("a spare does not serve --json or a flag that waits")
-	}
-	return spare.Find(spare.Launch{Args: in.Args, Plan: in.Plan, Command: command, Options: in.JVMOptions(), Process: inheritedState()})
+	return spare.Find(spare.Launch{Args: in.Args, Plan: in.Plan, Command: command, Options: in.JVMOptions()})
 }
 
 // noteSpare has a dry run report the spare, or why the job would start cold.
@@ -45,36 +39,64 @@ func (in invocation) noteSpare(command *launcher.Command) {
 	}
 }
 
-// runInSpare runs the job in a spare if one is waiting, and in any case leaves
-// one for the next run. If served is false, nothing has run.
-func (in invocation) runInSpare(command *launcher.Command) (exit int, served bool) {
+// startInSpare hands the job to a spare if one is waiting, and in any case leaves
+// one for the next run. If it returns nil, nothing has run. Otherwise the caller
+// has to call wait, which relays the job's streams and this process's signals.
+func (in invocation) startInSpare(ctx context.Context, command *launcher.Command, stdout *os.File) (job *spare.Job, wait func() syscall.WaitStatus) {
 	if !in.Args.Firesteel.Spare {
-		return 0, false
+		return nil, nil
 	}
 	slot, err := in.findSlot(command)
 	if err != nil {
 		in.passToShell(command)
+		return nil, nil
+	}
+	if job, err = slot.Start(ctx, sameFile(stdout, os.Stderr)); err != nil {
+		in.prepareSpare(slot)
+		return nil, nil
+	}
+	stopForwarding := forwardSignals(job)
+	return job, func() syscall.WaitStatus {
+		defer stopForwarding()
+		var preparing sync.WaitGroup
+		defer preparing.Wait()
+		preparing.Go(func() { in.prepareSpare(slot) })
+		return job.Wait(os.Stdin, stdout, os.Stderr)
+	}
+}
+
+// runInSpare stands for the JVM, as exec would. If served is false, nothing has run.
+func (in invocation) runInSpare(ctx context.Context, command *launcher.Command) (exit int, served bool) {
+	job, wait := in.startInSpare(ctx, command, os.Stdout)
+	if job == nil {
 		return 0, false
 	}
-	job, err := slot.Start(sameFile(os.Stdout, os.Stderr))
-	if err != nil {
-		in.prepareSpare(slot)
+	status := wait()
+	if status.Signaled() {
+		// Go's runtime would turn some signals into a stack trace and an exit status.
+		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", "ulimit -c 0; kill -" + strconv.Itoa(int(status.Signal())) + " $$"}, nil)
+	}
+	return shellStatus(status), true
+}
+
+// superviseSpare treats the JVM as a child from newChild. If served is false, nothing has run.
+func (in invocation) superviseSpare(ctx context.Context, command *launcher.Command, stdout *os.File, started func(pid int)) (exit int, served bool) {
+	job, wait := in.startInSpare(ctx, command, stdout)
+	if job == nil {
 		return 0, false
 	}
-	defer forwardSignals(job)()
-	prepared := make(chan struct{})
-	go func() {
-		defer close(prepared)
-		in.prepareSpare(slot)
-	}()
-	status := job.Wait(os.Stdin, os.Stdout, os.Stderr)
-	<-prepared
-	if !status.Signaled() {
-		return status.ExitStatus(), true
+	jvm, _ := os.FindProcess(job.PID()) // It never fails on Unix.
+	terminated := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(terminated)
+		_ = terminate(jvm) // It may have ended.
+	})
+	started(job.PID())
+	status := wait()
+	if !stop() {
+		<-terminated
 	}
-	// Go's runtime would turn some signals into a stack trace and an exit status.
-	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", "ulimit -c 0; kill -" + strconv.Itoa(int(status.Signal())) + " $$"}, nil)
-	return 128 + int(status.Signal()), true
+	return shellStatus(status), true
 }
 
 // passToShell asks for a spare in the spark-submit that the Python shell will
@@ -93,7 +115,7 @@ func (in invocation) prepareSpare(slot *spare.Slot) {
 	self, noSelf := os.Executable()
 	if cmp.Or(err, noSelf) == nil {
 		// The job does not depend on this, and its output has to be a cold run's.
-		_ = slot.Prepare(self, spare.Order{Program: program, Args: words, Idle: in.Args.Firesteel.SpareIdle})
+		_ = slot.Prepare(self, spare.Config{Program: program, Args: words, Idle: in.Args.Firesteel.SpareIdle})
 	}
 }
 
@@ -130,30 +152,6 @@ func forwardSignals(job *spare.Job) (stop func()) {
 		signal.Stop(signals)
 		close(signals)
 	}
-}
-
-// inheritedState describes what a JVM would inherit from this process and could
-// not change, apart from the environment and the working directory.
-func inheritedState() string {
-	var state strings.Builder
-	groups, _ := os.Getgroups()
-	priority, _ := syscall.Getpriority(syscall.PRIO_PROCESS, 0)
-	umask := syscall.Umask(0o077)
-	syscall.Umask(umask)
-	fmt.Fprintln(&state, os.Geteuid(), os.Getegid(), groups, priority, umask, runtime.NumCPU(), signal.Ignored(syscall.SIGINT), signal.Ignored(syscall.SIGHUP))
-	for _, resource := range []int{unix.RLIMIT_AS, unix.RLIMIT_CORE, unix.RLIMIT_CPU, unix.RLIMIT_DATA, unix.RLIMIT_FSIZE, unix.RLIMIT_NOFILE, unix.RLIMIT_NPROC, unix.RLIMIT_STACK} {
-		var limit unix.Rlimit
-		_ = unix.Getrlimit(resource, &limit)
-		fmt.Fprintln(&state, limit)
-	}
-	// Containers may share a /tmp. Other systems than Linux have none of these.
-	cgroup, _ := os.ReadFile("/proc/self/cgroup")
-	state.Write(cgroup)
-	for _, namespace := range []string{"mnt", "net", "pid", "user"} {
-		id, _ := os.Readlink("/proc/self/ns/" + namespace)
-		state.WriteString(id)
-	}
-	return state.String()
 }
 
 // keepSpare is the process that looks after a spare.

@@ -2,6 +2,7 @@ package spare
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -14,7 +15,7 @@ import (
 
 // A Job runs in a spare. If this process dies, the keeper kills it.
 type Job struct {
-	*conversation
+	*keeperConn
 	merged bool
 }
 
@@ -23,17 +24,21 @@ const startTimeout = time.Minute
 
 // Start hands the job to the slot's spare. After an error the job has not run,
 // and never will. merged is true if stdout and stderr are one file.
-func (s *Slot) Start(merged bool) (*Job, error) {
-	c, err := converse(s.socket, askClaim)
+func (s *Slot) Start(ctx context.Context, merged bool) (*Job, error) {
+	c, err := dialKeeper(s.socket, askClaim)
 	if err != nil {
 		return nil, errNoSpare
 	}
-	if len(c.ends) != endCount {
+	if len(c.files) != fileCount {
 		c.close()
-		return nil, cmp.Or(c.status.unfit(), errNoSpare)
+		return nil, cmp.Or(c.status.checkUsable(), errNoSpare)
 	}
-	channel := c.ends[jobEnd]
-	_ = channel.SetDeadline(time.Now().Add(startTimeout))
+	channel := c.files[jobFile]
+	deadline := time.Now().Add(startTimeout)
+	if limit, ok := ctx.Deadline(); ok && limit.Before(deadline) {
+		deadline = limit
+	}
+	_ = channel.SetDeadline(deadline)
 	// A failed write shows in the read, which alone can tell whether the job has started.
 	_, _ = channel.Write(encodeJob(s.words, s.jobVars(), merged))
 	started := readByte(channel) == jobStarted
@@ -56,6 +61,9 @@ func readByte(r io.Reader) byte {
 	return one[0]
 }
 
+// PID is the JVM's.
+func (j *Job) PID() int { return j.status.PID }
+
 // Signal sends a signal to the JVM, and with group to its children too.
 func (j *Job) Signal(sig syscall.Signal, group bool) {
 	if group {
@@ -69,19 +77,19 @@ func (j *Job) Signal(sig syscall.Signal, group bool) {
 func (j *Job) Wait(stdin io.Reader, stdout, stderr io.Writer) syscall.WaitStatus {
 	defer j.close()
 	go func() {
-		if readByte(j.ends[jobEnd]) == jobWantsInput {
-			_, _ = io.Copy(struct{ io.Writer }{j.ends[stdinEnd]}, struct{ io.Reader }{stdin})
-			_ = j.ends[stdinEnd].Close()
+		if readByte(j.files[jobFile]) == jobWantsInput {
+			_, _ = io.Copy(struct{ io.Writer }{j.files[stdinFile]}, struct{ io.Reader }{stdin})
+			_ = j.files[stdinFile].Close()
 		}
 	}()
 	var relays sync.WaitGroup
 	if j.merged {
 		// This pipe has only what the JVM printed as it started, and is closed.
-		relay(stderr, j.ends[stderrEnd])
+		relay(stderr, j.files[stderrFile])
 	} else {
-		relays.Go(func() { relay(stderr, j.ends[stderrEnd]) })
+		relays.Go(func() { relay(stderr, j.files[stderrFile]) })
 	}
-	relays.Go(func() { relay(stdout, j.ends[stdoutEnd]) })
+	relays.Go(func() { relay(stdout, j.files[stdoutFile]) })
 
 	var status syscall.WaitStatus
 	if j.decoder.Decode(&status) != nil {
@@ -90,8 +98,8 @@ func (j *Job) Wait(stdin io.Reader, stdout, stderr io.Writer) syscall.WaitStatus
 		status = syscall.WaitStatus(syscall.SIGKILL)
 	}
 	// A process that the job left running may hold the pipes open for ever.
-	_ = j.ends[stdoutEnd].SetReadDeadline(time.Now())
-	_ = j.ends[stderrEnd].SetReadDeadline(time.Now())
+	_ = j.files[stdoutFile].SetReadDeadline(time.Now())
+	_ = j.files[stderrFile].SetReadDeadline(time.Now())
 	relays.Wait()
 	return status
 }

@@ -14,19 +14,19 @@ import (
 // A jvm is the keeper's child. It leads a process group.
 type jvm struct {
 	pid int
-	// ends are the other ends of its standard streams and of its socket for the job.
-	ends []*os.File
+	// files are the other ends of its standard streams and of its socket for the job.
+	files []*os.File
 	// reports has its lines for the keeper, and is closed when it ends.
 	reports <-chan string
 	ended   <-chan syscall.WaitStatus
 }
 
-func startJVM(order Order, work string) (*jvm, error) {
+func startJVM(config Config, work string) (*jvm, error) {
 	jar, err := SaveJar(work)
 	if err != nil {
 		return nil, err
 	}
-	words := append(slices.Clone(order.Args), mainClass, work)
+	words := append(slices.Clone(config.Args), mainClass, work)
 	words[slices.Index(words, "-cp")+1] += ":" + jar
 
 	// ours[i] and its[i] are the two ends of the JVM's descriptor i.
@@ -46,7 +46,7 @@ func startJVM(order Order, work string) (*jvm, error) {
 		}
 	}
 	cmd := &exec.Cmd{
-		Path: order.Program, Args: words, Env: order.Vars, Dir: order.Dir,
+		Path: config.Program, Args: words, Env: config.Vars, Dir: config.Dir,
 		Stdin: its[0], Stdout: its[1], Stderr: its[2], ExtraFiles: its[3:], SysProcAttr: jvmAttributes(),
 	}
 	lowerSessionPriority()
@@ -58,8 +58,8 @@ func startJVM(order Order, work string) (*jvm, error) {
 		_ = cmd.Wait()
 		ended <- cmd.ProcessState.Sys().(syscall.WaitStatus)
 	}()
-	ends := []*os.File{stdinEnd: ours[0], stdoutEnd: ours[1], stderrEnd: ours[2], jobEnd: ours[4]}
-	return &jvm{pid: cmd.Process.Pid, ends: ends, reports: readLines(ours[3]), ended: ended}, nil
+	files := []*os.File{stdinFile: ours[0], stdoutFile: ours[1], stderrFile: ours[2], jobFile: ours[4]}
+	return &jvm{pid: cmd.Process.Pid, files: files, reports: readLines(ours[3]), ended: ended}, nil
 }
 
 func socketPair() (a, b *os.File, err error) {
@@ -83,9 +83,9 @@ func readLines(file *os.File) <-chan string {
 	return lines
 }
 
-// dismiss ends a JVM that has no job, which exits at the end of its socket.
-func (j *jvm) dismiss() {
-	closeAll(j.ends)
+// stop ends a JVM that has no job, which exits at the end of its socket.
+func (j *jvm) stop() {
+	closeAll(j.files)
 	select {
 	case <-j.ended:
 	case <-time.After(exitGrace):

@@ -15,7 +15,7 @@ import (
 
 // A keeper looks after one JVM, from before its start to its end.
 type keeper struct {
-	order    Order
+	config   Config
 	status   Status
 	listener net.Listener
 	socket   os.FileInfo
@@ -29,27 +29,27 @@ type request struct {
 	conn *net.UnixConn
 }
 
-func keep(order Order, socket *os.File) (err error) {
+func keep(config Config, socket *os.File) (err error) {
 	runtime.LockOSThread() // On Linux, the JVM dies with the thread that started it.
 	now := time.Now()
-	k := &keeper{order: order, status: Status{
-		State: Starting, KeeperPID: os.Getpid(), Spark: order.Spark, Dir: order.Dir, Created: now, Expires: now.Add(order.Idle),
+	k := &keeper{config: config, status: Status{
+		State: Starting, KeeperPID: os.Getpid(), Spark: config.Spark, Dir: config.Dir, Created: now, Expires: now.Add(config.Idle),
 	}}
 	k.listener, err = net.FileListener(socket)
 	if _ = socket.Close(); err != nil {
 		return err
 	}
-	if k.socket, err = os.Stat(order.Socket); err != nil {
+	if k.socket, err = os.Stat(config.Socket); err != nil {
 		return err
 	}
-	if k.work, err = makeWorkDir(filepath.Dir(order.Socket)); err != nil {
+	if k.work, err = makeWorkDir(filepath.Dir(config.Socket)); err != nil {
 		return err
 	}
 	defer k.work.Close()
 	last := k.await()
 	// The name goes first: once the socket is closed, the name may be another keeper's.
 	if k.reachable() {
-		_ = os.Remove(order.Socket)
+		_ = os.Remove(config.Socket)
 	}
 	_ = k.listener.Close()
 	if last.kind == askClaim {
@@ -58,7 +58,7 @@ func keep(order Order, socket *os.File) (err error) {
 		return os.RemoveAll(k.work.Name())
 	}
 	if k.jvm != nil {
-		k.jvm.dismiss()
+		k.jvm.stop()
 	}
 	err = os.RemoveAll(k.work.Name())
 	if last.kind == askStop {
@@ -69,37 +69,38 @@ func keep(order Order, socket *os.File) (err error) {
 
 // reachable is false once the socket has been removed, as by a cleaner of /tmp.
 func (k *keeper) reachable() bool {
-	info, err := os.Stat(k.order.Socket)
+	info, err := os.Stat(k.config.Socket)
 	return err == nil && os.SameFile(info, k.socket)
 }
 
 // await answers requests until one ends the wait, or the spare expires.
 func (k *keeper) await() request {
-	requests := make(chan request)
-	go accept(k.listener, requests)
-	go evict(k.order.Socket)
-	turn := afterJob(k.order.CallerPID)
+	requests, done := make(chan request), make(chan struct{})
+	defer close(done)
+	go accept(k.listener, requests, done)
+	go evict(k.config.Socket)
+	start := afterJob(k.config.CallerPID)
 	var reports <-chan string
 	// Timers stand still while a laptop sleeps, so this goes by the wall clock.
-	check := time.NewTicker(min(k.order.Idle, 10*time.Second))
+	check := time.NewTicker(min(k.config.Idle, 10*time.Second))
 	defer check.Stop()
 	for {
 		select {
-		case <-turn:
+		case <-start:
 			var err error
-			if k.jvm, err = startJVM(k.order, k.work.Name()); err != nil {
+			if k.jvm, err = startJVM(k.config, k.work.Name()); err != nil {
 				k.status.State, k.status.Reason = Failed, err.Error()
 			} else {
 				k.status.PID, reports = k.jvm.pid, k.jvm.reports
 			}
 		case line, open := <-reports:
 			if open {
-				k.note(line)
-			} else if reports = nil; !k.noteFailure() {
+				k.handleReport(line)
+			} else if reports = nil; !k.handleExit() {
 				return request{}
 			}
 		case r := <-requests:
-			if r.kind == askStop || r.kind == askClaim && k.status.unfit() == nil {
+			if r.kind == askStop || r.kind == askClaim && k.status.checkUsable() == nil {
 				return r
 			}
 			_ = answer(r.conn, k.status, nil)
@@ -112,13 +113,21 @@ func (k *keeper) await() request {
 	}
 }
 
-func accept(listener net.Listener, requests chan<- request) {
+// accept hangs up on the requests that are left once done is closed. Their
+// callers would otherwise wait for an answer before they start cold.
+func accept(listener net.Listener, requests chan<- request, done <-chan struct{}) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
 			return
 		}
-		go func() { requests <- request{readByte(conn), conn.(*net.UnixConn)} }()
+		go func() {
+			select {
+			case requests <- request{readByte(conn), conn.(*net.UnixConn)}:
+			case <-done:
+				_ = conn.Close()
+			}
+		}()
 	}
 }
 
@@ -127,18 +136,18 @@ const headStart = 5 * time.Second
 
 // afterJob sends once the process has ended, or has had its head start.
 func afterJob(pid int) <-chan struct{} {
-	turn := make(chan struct{}, 1)
+	start := make(chan struct{}, 1)
 	go func() {
-		for start := time.Now(); time.Since(start) < headStart && syscall.Kill(pid, 0) == nil; {
+		for began := time.Now(); time.Since(began) < headStart && syscall.Kill(pid, 0) == nil; {
 			time.Sleep(20 * time.Millisecond)
 		}
-		turn <- struct{}{}
+		start <- struct{}{}
 	}()
-	return turn
+	return start
 }
 
-// note takes a line from Spare.java.
-func (k *keeper) note(line string) {
+// handleReport takes a line from Spare.java.
+func (k *keeper) handleReport(line string) {
 	switch word, rest, _ := strings.Cut(line, " "); word {
 	case "thread":
 		if id, err := strconv.Atoi(rest); err == nil {
@@ -146,18 +155,18 @@ func (k *keeper) note(line string) {
 		}
 	case Ready:
 		restoreSessionPriority()
-		k.status.Expires = time.Now().Add(k.order.Idle)
+		k.status.Expires = time.Now().Add(k.config.Idle)
 		fallthrough
 	default:
 		k.status.State, k.status.Reason = word, rest
 	}
 }
 
-// noteFailure deals with a JVM that has ended with no job. It returns false for
+// handleExit deals with a JVM that has ended with no job. It returns false for
 // one that was killed, since the next may well do better.
-func (k *keeper) noteFailure() bool {
+func (k *keeper) handleExit() bool {
 	status := <-k.jvm.ended
-	closeAll(k.jvm.ends)
+	closeAll(k.jvm.files)
 	k.jvm, k.status.PID = nil, 0
 	if k.status.State != Failed {
 		k.status.State, k.status.Reason = Failed, fmt.Sprintf("java exited with status %d", status.ExitStatus())
@@ -171,8 +180,8 @@ func bySignal(status syscall.WaitStatus) bool { return status.Signaled() || stat
 // serve gives the JVM to a caller, and passes on its signals.
 func (k *keeper) serve(caller *net.UnixConn) syscall.WaitStatus {
 	restoreSessionPriority()
-	_ = answer(caller, k.status, k.jvm.ends) // If this fails, so does the next read.
-	closeAll(k.jvm.ends)
+	_ = answer(caller, k.status, k.jvm.files) // If this fails, so does the next read.
+	closeAll(k.jvm.files)
 	signals := make(chan byte)
 	go func() {
 		for sig := readByte(caller); sig != 0; sig = readByte(caller) {
@@ -180,9 +189,11 @@ func (k *keeper) serve(caller *net.UnixConn) syscall.WaitStatus {
 		}
 		signals <- byte(syscall.SIGKILL) | toGroup
 	}()
+	signalled := false
 	for {
 		select {
 		case sig := <-signals:
+			signalled = true
 			target := k.jvm.pid
 			if sig&toGroup != 0 {
 				target = -target
@@ -190,7 +201,7 @@ func (k *keeper) serve(caller *net.UnixConn) syscall.WaitStatus {
 			_ = syscall.Kill(target, syscall.Signal(sig&^toGroup))
 		case status := <-k.jvm.ended:
 			// A signal to the caller's process group would have reached a cold JVM's children.
-			if bySignal(status) {
+			if signalled && bySignal(status) {
 				_ = syscall.Kill(-k.jvm.pid, syscall.SIGTERM)
 			}
 			return status

@@ -42,7 +42,7 @@ func startVars(vars env.Vars) []string {
 func (s *Slot) key() (string, error) {
 	host := s.Args.Host
 	start, state := sha256.New(), sha256.New()
-	fmt.Fprintf(start, "%q %q %q %q %q", s.java, startVars(s.Command.Env), host.Dir, host.Limits, s.Process)
+	fmt.Fprintf(start, "%q %q %q %q %q", s.java, startVars(s.Command.Env), host.Dir, host.Limits, inheritedState())
 	fmt.Fprintf(start, "%d %s", protocolVersion, jar)
 
 	// The JVM keeps the directory open, so that no new one can have its number.

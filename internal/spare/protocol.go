@@ -35,11 +35,11 @@ const (
 
 // The descriptors that come with a claim, by their place.
 const (
-	stdinEnd = iota
-	stdoutEnd
-	stderrEnd
-	jobEnd
-	endCount
+	stdinFile = iota
+	stdoutFile
+	stderrFile
+	jobFile
+	fileCount
 )
 
 const (
@@ -49,20 +49,20 @@ const (
 	exitGrace = 5 * time.Second
 )
 
-// A conversation is a connection to a keeper that has answered.
-type conversation struct {
+// A keeperConn is a connection to a keeper that has answered.
+type keeperConn struct {
 	conn    *net.UnixConn
 	decoder *json.Decoder
 	status  Status
-	ends    []*os.File
+	files   []*os.File
 }
 
-func converse(socket string, request byte) (_ *conversation, err error) {
+func dialKeeper(socket string, request byte) (_ *keeperConn, err error) {
 	dialed, err := net.DialTimeout("unix", socket, answerTimeout)
 	if err != nil {
 		return nil, err
 	}
-	c := &conversation{conn: dialed.(*net.UnixConn), decoder: json.NewDecoder(dialed), status: Status{socket: socket}}
+	c := &keeperConn{conn: dialed.(*net.UnixConn), decoder: json.NewDecoder(dialed), status: Status{socket: socket}}
 	defer func() {
 		if err != nil {
 			c.close()
@@ -72,15 +72,15 @@ func converse(socket string, request byte) (_ *conversation, err error) {
 	if _, err := c.conn.Write([]byte{request}); err != nil {
 		return nil, err
 	}
-	if c.ends, err = receiveFiles(c.conn); err != nil {
+	if c.files, err = receiveFiles(c.conn); err != nil {
 		return nil, err
 	}
 	return c, errors.Join(c.decoder.Decode(&c.status), c.conn.SetDeadline(time.Time{}))
 }
 
-func (c *conversation) close() {
+func (c *keeperConn) close() {
 	_ = c.conn.Close()
-	closeAll(c.ends)
+	closeAll(c.files)
 }
 
 func closeAll(files []*os.File) {
@@ -90,7 +90,7 @@ func closeAll(files []*os.File) {
 }
 
 func ask(socket string, request byte) (Status, error) {
-	c, err := converse(socket, request)
+	c, err := dialKeeper(socket, request)
 	if err != nil {
 		return Status{}, err
 	}
@@ -114,7 +114,7 @@ func answer(conn *net.UnixConn, status Status, files []*os.File) error {
 }
 
 func receiveFiles(conn *net.UnixConn) ([]*os.File, error) {
-	control := make([]byte, unix.CmsgSpace(4*endCount))
+	control := make([]byte, unix.CmsgSpace(4*fileCount))
 	_, length, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ public final class Spare {
     Reset reset = new Reset();
     ClassLoader loader = new JobClassLoader(Thread.currentThread());
     String settings = Files.createFile(folder.resolve("empty.conf")).toString();
-    WarmUp.carryOn = () -> {
+    WarmUp.shouldContinue = () -> {
       keeper.println("usable");
       return !arrival.isDone();
     };

@@ -15,7 +15,7 @@ import java.util.function.BooleanSupplier;
  */
 public final class WarmUp {
   /** Is asked between the steps, from the start of the first session on. */
-  static volatile BooleanSupplier carryOn = () -> true;
+  static volatile BooleanSupplier shouldContinue = () -> true;
 
   /** Runs once the first session has loaded what nearly every job needs. */
   static volatile Runnable afterFirstSession = () -> {};
@@ -52,7 +52,7 @@ public final class WarmUp {
     afterFirstSession.run();
     for (List<Step> steps : List.of(
         warmUp.gateway(), warmUp.queries(QUERIES.subList(1, QUERIES.size())), warmUp.files(), warmUp.queries(QUERIES.subList(0, 3)))) {
-      if (carryOn.getAsBoolean()) {
+      if (shouldContinue.getAsBoolean()) {
         warmUp.session(steps);
       }
     }
@@ -91,7 +91,7 @@ public final class WarmUp {
     try {
       List<Step> all = new ArrayList<>(List.of(() -> orders = call(spark, "sql", ORDERS), () -> call(orders, "createOrReplaceTempView", "orders")));
       all.addAll(steps);
-      for (int i = 0; i < all.size() && carryOn.getAsBoolean(); i++) {
+      for (int i = 0; i < all.size() && shouldContinue.getAsBoolean(); i++) {
         all.get(i).run();
       }
     } finally {
