@@ -2,6 +2,7 @@
 package packages
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -11,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -35,8 +37,6 @@ type query struct {
 	handedOver string
 	// fails is true if stock is expected to refuse it.
 	fails bool
-	// generated queries may fail or not.
-	generated bool
 }
 
 // An outcome is the jars, relative to the user's home, or an error.
@@ -58,30 +58,52 @@ func newHome(t *testing.T, q query) string {
 	return home
 }
 
-// askStock resolves all queries in one JVM.
-func askStock(t *testing.T, vars env.Vars, queries []query) []outcome {
+// An oracle resolves with a release's own code, in one JVM that starts when it is first needed.
+type oracle struct {
+	version, jar string
+	vars         env.Vars
+	// dir is Firesteel's working directory.
+	dir string
+	jvm func() (io.Writer, *bufio.Reader)
+}
+
+func newOracle(t *testing.T, version string) *oracle {
+	o := &oracle{version: version, vars: lab.Vars(t, lab.Spark(t, version)), jar: lab.Jar(t, ".", "testdata/Resolver.java"), dir: t.TempDir()}
+	o.vars["DEFAULT_ARTIFACT_REPOSITORY"] = "file:" + t.TempDir()
+	o.vars["LIB_VERSION"] = "2"
+	o.jvm = sync.OnceValues(func() (io.Writer, *bufio.Reader) {
+		classpath := o.jar + ":" + o.vars["SPARK_HOME"] + "/jars/*"
+		cmd := lab.Command(o.vars, "java", slices.Concat(lab.QuickJVM, []string{"-Dflavour=mint", "-cp", classpath, "Resolver"})...)
+		cmd.Stderr = os.Stderr
+		input, err := cmd.StdinPipe()
+		must(t, err)
+		output, err := cmd.StdoutPipe()
+		must(t, err)
+		must(t, cmd.Start())
+		t.Cleanup(func() {
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait()
+		})
+		return input, bufio.NewReader(output)
+	})
+	return o
+}
+
+func (o *oracle) askStock(t *testing.T, q query, home string) outcome {
 	t.Helper()
-	outcomes := make([]outcome, len(queries))
-	var input strings.Builder
-	for i, q := range queries {
-		outcomes[i].home = newHome(t, q)
-		fmt.Fprintf(&input, "%s\t%s\t%s\t%s\t%s\n", q.packages, q.exclusions, q.repositories, outcomes[i].home, q.settings)
+	input, output := o.jvm()
+	fmt.Fprintf(input, "%s\t%s\t%s\t%s\t%s\n", q.packages, q.exclusions, q.repositories, home, q.settings)
+	line, err := output.ReadString('\n')
+	if err != nil {
+		t.Fatalf("the oracle failed: %v", err)
 	}
-	classpath := lab.Jar(t, ".", "testdata/Resolver.java") + ":" + vars["SPARK_HOME"] + "/jars/*"
-	file := lab.WriteFile(t, filepath.Join(t.TempDir(), "queries"), input.String())
-	result := lab.Run(t, lab.Command(vars, "java", slices.Concat(lab.QuickJVM, []string{"-Dflavour=mint", "-cp", classpath, "Resolver", file})...))
-	lines := strings.Split(strings.TrimSuffix(result.Stdout, "\n"), "\n")
-	if result.Exit != 0 || len(lines) != len(queries) {
-		t.Fatalf("the oracle failed: %+v", result)
+	result := outcome{home: home}
+	if jars, ok := strings.CutPrefix(line, "jars "); ok {
+		result.setJars(strings.FieldsFunc(jars, func(r rune) bool { return r == ',' || r == '\n' }))
+	} else {
+		result.err = line
 	}
-	for i, line := range lines {
-		if jars, ok := strings.CutPrefix(line, "jars "); ok {
-			outcomes[i].setJars(strings.FieldsFunc(jars, func(r rune) bool { return r == ',' }))
-		} else {
-			outcomes[i].err = line
-		}
-	}
-	return outcomes
+	return result
 }
 
 func (o *outcome) setJars(paths []string) {
@@ -93,8 +115,8 @@ func (o *outcome) setJars(paths []string) {
 	}
 }
 
-func askOurs(t *testing.T, version string, vars env.Vars, q query, home string) outcome {
-	host := &env.Host{Vars: vars, Dir: t.TempDir(), Home: vars["SPARK_HOME"], Version: version}
+func (o *oracle) askOurs(t *testing.T, q query, home string) outcome {
+	host := &env.Host{Vars: o.vars, Dir: o.dir, Home: o.vars["SPARK_HOME"], Version: o.version}
 	request := maven.Request{
 		Packages: q.packages, Exclusions: q.exclusions, Repositories: q.repositories,
 		Properties:  java.SystemProperties(host, []string{"-Duser.home=" + home, "-Dflavour=mint"}),
@@ -104,15 +126,15 @@ func askOurs(t *testing.T, version string, vars env.Vars, q query, home string) 
 		request.IvySettings = &q.settings
 	}
 	paths, err := maven.Resolve(t.Context(), host, request, sparklog.New(io.Discard, false))
-	o := outcome{home: home}
+	result := outcome{home: home}
 	if err != nil {
-		o.err = err.Error()
-		_, o.leftToIvy = errors.AsType[*diag.NeedsJVM](err)
+		result.err = err.Error()
+		_, result.leftToIvy = errors.AsType[*diag.NeedsJVM](err)
 	}
 	for _, path := range paths {
-		o.jars = append(o.jars, strings.TrimPrefix(path, home))
+		result.jars = append(result.jars, strings.TrimPrefix(path, home))
 	}
-	return o
+	return result
 }
 
 // sortClassifiers sorts each run of one module's jars, which stock returns in
@@ -131,39 +153,28 @@ func sortClassifiers(jars []string) []string {
 
 var ivyCrash = regexp.MustCompile("when data has not been loaded|retrieved to the same file|StackOverflowError")
 
-// compare checks that a release and Firesteel agree on every query, and returns
-// the number of generated ones that were left to Ivy.
-func compare(t *testing.T, version string, queries []query) (leftToIvy int) {
-	vars := lab.Vars(t, lab.Spark(t, version))
-	vars["DEFAULT_ARTIFACT_REPOSITORY"] = "file:" + t.TempDir()
-	vars["LIB_VERSION"] = "2"
-	for i, stock := range askStock(t, vars, queries) {
-		q := queries[i]
+// compare checks that a release and Firesteel agree on every query.
+func compare(t *testing.T, version string, queries []query) {
+	o := newOracle(t, version)
+	for _, q := range queries {
 		t.Run(q.name, func(t *testing.T) {
-			defer os.RemoveAll(stock.home) // Real packages are large.
-			if !q.generated && q.fails != (stock.err != "") {
+			stock := o.askStock(t, q, newHome(t, q))
+			if q.fails != (stock.err != "") {
 				t.Fatalf("the case does not do what it is meant to under stock: %v %s", stock.jars, stock.err)
 			}
-			home := newHome(t, q)
-			ours := askOurs(t, version, vars, q, home)
-			switch {
-			case ours.leftToIvy && q.generated:
-				leftToIvy++
-			case ours.leftToIvy || q.handedOver != "":
+			ours := o.askOurs(t, q, newHome(t, q))
+			if ours.leftToIvy || q.handedOver != "" {
 				if !ours.leftToIvy || q.handedOver == "" || !strings.Contains(ours.err, q.handedOver) {
 					t.Errorf("stock: %v %s\nours: %v %s", stock.jars, stock.err, ours.jars, ours.err)
 				}
-			case q.generated && ivyCrash.MatchString(stock.err):
-				t.Skip("Ivy crashes on this graph")
-			default:
-				wantSame(t, stock, ours)
-				if again := askOurs(t, version, vars, q, home); !slices.Equal(again.jars, ours.jars) {
-					t.Errorf("with a warm cache: %v %s, after %v", again.jars, again.err, ours.jars)
-				}
+				return
+			}
+			wantSame(t, stock, ours)
+			if again := o.askOurs(t, q, ours.home); !slices.Equal(again.jars, ours.jars) {
+				t.Errorf("with a warm cache: %v %s, after %v", again.jars, again.err, ours.jars)
 			}
 		})
 	}
-	return leftToIvy
 }
 
 func wantSame(t *testing.T, stock, ours outcome) {

@@ -304,8 +304,9 @@ func TestWithoutSparkHome(t *testing.T) {
 		t.Errorf("the packages are not left to the driver pod: %+v", p)
 	}
 	s.vars["HADOOP_CONF_DIR"] = t.TempDir()
-	got := s.ours(job("--dry-run", "--master", "yarn")...)
-	if lab.Expect(t, got, 1, "there is no Spark home", "--repositories"); strings.Contains(got.Stderr, "check the coordinate") {
+	got := s.ours(job("--dry-run", "--master", "yarn", "--conf", "spark.yarn.jars=local:/opt/spark/jars/*")...)
+	lab.Expect(t, got, 1, "there is no Spark home", "local: files", "--repositories", "DEFAULT_ARTIFACT_REPOSITORY")
+	if strings.Contains(got.Stderr, "check the coordinate") {
 		t.Errorf("the coordinate is blamed: %s", got.Stderr)
 	}
 }

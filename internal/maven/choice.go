@@ -1,6 +1,7 @@
 package maven
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -15,8 +16,14 @@ type choice struct {
 	pin *pin
 	// visitedAt is the time when an edge to the module was last visited.
 	visitedAt int
-	// repeatedBy is the package, or the root, that names it in several versions.
-	repeatedBy *node
+	// firstFrom is the dependent of the first edge that was visited, and chosenBy
+	// that of the edge that brought in current, or nil if a loser's edge did.
+	firstFrom, chosenBy *node
+	// overruledBy is a package that has put one of its versions in place of another.
+	overruledBy *node
+	// edges are all that have been declared, and plain is true while all of them are.
+	edges []*edge
+	plain bool
 }
 
 // A pin is a POM's claim on the version of a module that it declares itself.
@@ -27,15 +34,15 @@ type pin struct {
 	// late is true if the module was visited beneath owner before the pin took
 	// effect, in owner's runtime pass. It then leaves the current version alone.
 	late bool
-	// contested is true if a POM beneath owner declares another version.
-	contested bool
+	// inner are the other versions that POMs on the path beneath owner declare.
+	inner []*node
 }
 
 func (p *pin) holds(n *node) bool { return slices.Contains(p.versions, n) }
 
 func (t *traversal) choice(m module) *choice {
 	if t.choices[m] == nil {
-		t.choices[m] = &choice{}
+		t.choices[m] = &choice{plain: true}
 	}
 	return t.choices[m]
 }
@@ -44,6 +51,7 @@ func (t *traversal) choice(m module) *choice {
 // the function that lifts them.
 func (t *traversal) pin(n *node, edges []*edge, firstPass bool) (lift func()) {
 	var pinned []*choice
+	var contested []*pin
 	for _, e := range edges {
 		c := t.choice(e.module)
 		if c.pin == nil && e.pins {
@@ -51,16 +59,19 @@ func (t *traversal) pin(n *node, edges []*edge, firstPass bool) (lift func()) {
 			pinned = append(pinned, c)
 		}
 		switch p := c.pin; {
-		case p == nil || p.holds(e.to):
+		case p == nil || p.holds(e.to) || !e.pins:
 		case p.owner != n:
-			p.contested = p.contested || !floats(e.to.version)
-		case e.pins:
+			p.inner, contested = append(p.inner, e.to), append(contested, p)
+		default:
 			p.versions = append(p.versions, e.to)
 		}
 	}
 	return func() {
 		for _, c := range pinned {
 			c.pin = nil
+		}
+		for _, p := range contested {
+			p.inner = p.inner[:len(p.inner)-1]
 		}
 	}
 }
@@ -69,10 +80,14 @@ func (t *traversal) pin(n *node, edges []*edge, firstPass bool) (lift func()) {
 // it loses to.
 func (t *traversal) choose(ctx context.Context, e *edge) *node {
 	c, asked := t.choice(e.module), e.to.concrete()
+	c.firstFrom = cmp.Or(c.firstFrom, e.from)
 	if c.visitedAt = t.time; c.current != nil {
 		c.current = c.current.winner()
 	}
-	if t.checkEdge(ctx, e, c); asked.lostTo != nil || t.err != nil {
+	if winner := t.assumeWinner(e, c); winner != nil {
+		return t.impose(ctx, e, c, winner)
+	}
+	if asked.lostTo != nil || t.err != nil {
 		return asked.winner()
 	}
 	best := asked
@@ -81,25 +96,43 @@ func (t *traversal) choose(ctx context.Context, e *edge) *node {
 		t.lose(asked, best)
 		t.met = append(t.met, best)
 	} else if floats(asked.version) {
-		best = t.resolveRange(ctx, e)
+		if best = t.resolveRange(ctx, e); best.lostTo != nil && t.err == nil {
+			if t.assume("the range %s brings back %s", asked, best) {
+				return t.impose(ctx, e, c, best)
+			}
+			return best.winner()
+		}
 	}
 	if t.err != nil || floats(best.version) {
 		return best
 	}
+	return t.compete(e, c, best)
+}
+
+// compete has the version that an edge brings meet the current one and those on the
+// command line, and returns the new current one.
+func (t *traversal) compete(e *edge, c *choice, best *node) *node {
+	// A package that declares a module in several versions gets the last.
+	if e.from.isPackage && e.pins && c.chosenBy == e.from && c.current != best {
+		t.lose(c.current, best)
+		c.current, c.overruledBy = nil, e.from
+	}
 	for _, rival := range append([]*node{c.current}, c.packages...) {
-		if rival == nil || rival == best || rival.lostTo != nil || floats(rival.version) {
-			continue
+		switch {
+		case rival == nil || rival == best || rival.lostTo != nil || floats(rival.version):
+		case t.isNewer(rival, best):
+			t.lose(best, rival)
+			best = rival
+		case rival == c.current || e.from == t.root: // Any other loses at its own turn.
+			t.lose(rival, best)
 		}
-		// A package that declares a module in several versions gets the last.
-		overrules := rival == c.current && c.repeatedBy == e.from && e.from.isPackage && e.pins
-		if !overrules && t.isNewer(rival, best) {
-			best, rival = rival, best
+	}
+	if best != c.current {
+		if c.chosenBy = nil; best == e.to.concrete() {
+			c.chosenBy = e.from
 		}
-		t.lose(rival, best)
 	}
-	if c.current = best; best == e.to.concrete() {
-		t.checkWinner(e, c)
-	}
+	c.current = best
 	return best
 }
 
@@ -114,11 +147,10 @@ func (t *traversal) pinnedVersion(e *edge, c *choice) *node {
 		return nil
 	}
 	if p.late && p.owner != e.from && !p.holds(c.current) {
-		t.checkLatePin(asked, c)
 		return nil
 	}
 	pinned := p.versions[0].winner()
-	if t.checkPin(asked, pinned, c); pinned == asked {
+	if pinned == asked {
 		return nil
 	}
 	return pinned
@@ -132,10 +164,13 @@ func (t *traversal) resolveRange(ctx context.Context, e *edge) *node {
 		return asked
 	}
 	n := t.node(asked.model.id)
+	if n.winner() == asked {
+		t.handOver("the range %s stands for %s, which has lost to it", asked, n.version)
+		return asked
+	}
 	if len(n.dependents) == 0 {
 		n.dependents = asked.dependents
 	}
-	t.checkRange(n)
 	asked.resolvedTo, n.model = n, asked.model
 	n.wantsRuntime = n.wantsRuntime || asked.wantsRuntime
 	n.wantsDependencies = n.wantsDependencies || asked.wantsDependencies

@@ -17,6 +17,8 @@ type dependency struct {
 	artifacts []artifact
 	// pins is true if it wins over other versions beneath its dependent.
 	pins bool
+	// merged is true if the POM declares this version more than once.
+	merged bool
 	// relocation is true if it is the dependent under a new name.
 	relocation bool
 	// source, if not nil, is read again by the POM's first child.
@@ -108,7 +110,7 @@ func (l *dependencyList) finish() []*dependency {
 // combine sums up the declarations of a dependency. Only the first can exclude
 // *:*, and other exclusions count from the first one that is needed.
 func (d *dependency) combine(uses []use) {
-	d.transitive = !slices.Contains(uses[0].exclusions, everything)
+	d.transitive, d.merged = !slices.Contains(uses[0].exclusions, everything), len(uses) > 1
 	for i, u := range uses {
 		d.compile, d.runtime = d.compile || u.compile, d.runtime || u.runtime
 		for _, excluded := range u.exclusions {

@@ -62,9 +62,9 @@ func absentEverywhere(err error) bool {
 
 // explain adds the way out to an error.
 func explain(err error, s *store) error {
-	handOver, needsJVM := errors.AsType[*diag.NeedsJVM](err)
+	handOver, ok := errors.AsType[*diag.NeedsJVM](err)
 	switch {
-	case needsJVM:
+	case ok:
 		return handOver
 	case errors.Is(err, errUnwritable):
 		return diag.Hint(err, "name a folder that you can write to with --conf spark.jars.ivy=DIR")
@@ -80,4 +80,9 @@ func explain(err error, s *store) error {
 		return diag.Hint(err, "check the coordinate, or add the repository that has it with --repositories")
 	}
 	return err
+}
+
+func needsJVM(err error) bool {
+	_, ok := errors.AsType[*diag.NeedsJVM](err)
+	return ok
 }

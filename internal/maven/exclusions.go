@@ -27,23 +27,27 @@ func (x *exclusions) add(patterns []module) {
 func (t *traversal) excludes(n *node, m module) bool {
 	x := t.exclusions
 	mentioned := x.declared[m] || x.declared[module{m.group, "*"}] || x.declared[module{"*", m.artifact}]
-	excluded := m.matchesGlob(x.global) || mentioned && !t.hasOpenPath(n, m, map[*node]bool{})
+	excluded := m.matchesGlob(x.global) || mentioned && !t.isAdmitted(n, m, map[*node]bool{})
 	x.applied = x.applied || excluded
 	return excluded
 }
 
-// hasOpenPath searches upwards from n for a path to the root that does not exclude m.
-func (t *traversal) hasOpenPath(n *node, m module, searched map[*node]bool) bool {
+// isAdmitted searches upwards from n for a path to the root that does not exclude m.
+func (t *traversal) isAdmitted(n *node, m module, searched map[*node]bool) bool {
 	if n == t.root || searched[n] {
 		return n == t.root
 	}
 	searched[n] = true
-	if slices.ContainsFunc(n.dependents, func(e *edge) bool { return m.matches(e.exclusions) }) {
-		for _, e := range n.dependents {
-			t.checkExclusion(e, m)
+	paths := n.dependents
+	if t.hasOpenPaths(n, m) {
+		if t.assume("%s excludes %s", n, m) {
+			paths = t.surePaths(n)
+		}
+		if t.assume("%s admits %s", n, m) {
+			return true
 		}
 	}
-	return slices.ContainsFunc(n.dependents, func(e *edge) bool {
-		return !m.matches(e.exclusions) && t.hasOpenPath(e.from, m, searched)
+	return slices.ContainsFunc(paths, func(e *edge) bool {
+		return !m.matches(e.exclusions) && t.isAdmitted(e.from, m, searched)
 	})
 }

@@ -3,6 +3,8 @@ package maven
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/firesteel-spark/firesteel/env"
@@ -25,6 +27,8 @@ type Request struct {
 	Properties java.Properties
 	// JavaVersion returns that JVM's version, such as 17.0.15. Few POMs ask.
 	JavaVersion func() string
+	// SparkJars, if not nil, stand in for a Spark home when a package is in no other repository.
+	SparkJars SparkJars
 }
 
 // Resolve returns the paths of the jars, after downloading those that are
@@ -57,34 +61,40 @@ func Resolve(ctx context.Context, host *env.Host, request Request, log *sparklog
 		return nil, diag.Refuse("-D%s is set", name)
 	}
 
-	loader := &loader{store: store, system: system}
-	paths, err := fetchGraph(ctx, loader, root, excluded)
+	paths, err := fetchGraph(ctx, store, root, excluded, saved)
+	if !errors.Is(err, ErrNoDefaults) || request.SparkJars == nil {
+		return paths, err
+	}
+	defaults, unread := store.defaultsOf(request.SparkJars)
+	if unread != nil {
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%w\nand their addresses cannot be read from %s: %w", err, request.SparkJars, unread))
+	}
+	// A store remembers what it did not find.
+	withDefaults := newStore(request, system, settings, log)
+	defer withDefaults.close()
+	withDefaults.defaults = defaults
+	return fetchGraph(ctx, withDefaults, root, excluded, saved)
+}
+
+// fetchGraph chooses the versions that root needs, downloads their jars and saves the result.
+func fetchGraph(ctx context.Context, s *store, root *model, excluded []module, saved savedResult) (paths []string, err error) {
+	l := &loader{store: s, system: s.system}
+	stop := prefetch(ctx, s, s.system, root, excluded)
+	wanted, err := resolveGraph(ctx, l, root, excluded)
+	if stop(); err == nil {
+		paths, err = s.jars(ctx, wanted)
+	}
 	if ctx.Err() != nil {
 		// Any other error is a consequence, and so may be a jar's absence.
 		return nil, context.Cause(ctx)
 	}
 	if err != nil {
-		return nil, explain(err, store)
+		return nil, explain(err, s)
 	}
-	if !loader.floating.Load() && !store.uncertain.Load() {
-		saved.save(paths, system, &loader.facts)
+	if !l.floating.Load() && !s.uncertain.Load() {
+		saved.save(paths, s.system, &l.facts)
 	}
 	return paths, nil
-}
-
-// fetchGraph chooses the versions that root needs and downloads their jars.
-func fetchGraph(ctx context.Context, l *loader, root *model, excluded []module) ([]string, error) {
-	stop := prefetch(ctx, l.store, l.system, root, excluded)
-	t, err := traverse(ctx, l, root, excluded)
-	stop()
-	if err != nil {
-		return nil, err
-	}
-	wanted, err := t.selectJars(release.IvyKeepsPlainJar.In(l.system.host.Version))
-	if err != nil {
-		return nil, err
-	}
-	return l.store.jars(ctx, wanted)
 }
 
 // ivyHome is the folder that holds Ivy's cache and the resolved jars.

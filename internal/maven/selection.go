@@ -15,6 +15,10 @@ type wantedJar struct {
 	neededBy func() string
 }
 
+func (j wantedJar) equal(other wantedJar) bool {
+	return j.id == other.id && j.classifier == other.classifier && j.optional == other.optional
+}
+
 // reached returns the winners that the command line leads to.
 func (t *traversal) reached() map[*node]bool {
 	reached := map[*node]bool{}
@@ -33,6 +37,9 @@ func (t *traversal) reached() map[*node]bool {
 // selectJars returns the jars in stock's order. mixesClassifiers is false for an
 // Ivy that cannot be relied on to return several files of one module.
 func (t *traversal) selectJars(mixesClassifiers bool) ([]wantedJar, error) {
+	if t.err != nil {
+		return nil, t.err
+	}
 	incoming := map[*node][]*edge{}
 	for _, e := range t.edges {
 		incoming[e.to.winner()] = append(incoming[e.to.winner()], e)
@@ -48,8 +55,8 @@ func (t *traversal) selectJars(mixesClassifiers bool) ([]wantedJar, error) {
 		case n.model == nil:
 			t.handOver("%s wins without being visited", n)
 		case t.excludes(n, n.module):
-			t.checkDroppedJar(n, incoming[n])
 		default:
+			t.checkFiles(n, incoming[n])
 			if !mixesClassifiers && hasSeveralFiles(incoming[n]) {
 				t.handOver("%s is needed with several classifiers", n)
 			}

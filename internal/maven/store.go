@@ -25,7 +25,9 @@ type store struct {
 	home, cacheDir, jarsDir, ivyCacheDir string
 	system                               *system
 	// settings is nil without a settings file.
-	settings     *settings
+	settings *settings
+	// defaults are the default repositories of a Spark that is not installed, once they are known.
+	defaults     []string
 	repositories func() ([]repository, error)
 	transport    http.Transport
 	log          *sparklog.Logger

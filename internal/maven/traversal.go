@@ -2,7 +2,6 @@ package maven
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -106,15 +105,17 @@ type traversal struct {
 	time int
 	// hasCycle is true if an edge has led back to the path.
 	hasCycle bool
+	// reverse says which open questions are answered against the rules.
+	reverse func(question string) bool
 	// err ends the traversal.
 	err error
 }
 
 // traverse chooses the versions for the packages in root.
-func traverse(ctx context.Context, l *loader, root *model, excluded []module) (*traversal, error) {
+func traverse(ctx context.Context, l *loader, root *model, excluded []module, reverse func(question string) bool) *traversal {
 	t := &traversal{
 		loader: l, exclusions: newExclusions(excluded), root: &node{model: root},
-		nodes: map[id]*node{}, choices: map[module]*choice{},
+		nodes: map[id]*node{}, choices: map[module]*choice{}, reverse: reverse,
 	}
 	edges := t.declare(t.root, runtimePass)
 	for _, e := range edges {
@@ -123,7 +124,7 @@ func traverse(ctx context.Context, l *loader, root *model, excluded []module) (*
 	}
 	t.follow(ctx, edges, runtimePass)
 	t.checkResult()
-	return t, t.err
+	return t
 }
 
 func (t *traversal) fail(err error) {
@@ -176,8 +177,6 @@ func (t *traversal) declare(n *node, p pass) []*edge {
 		e := &edge{dependency: d, from: n}
 		var i id
 		i, e.manager = t.managed(d.id)
-		t.checkRepeats(e, i)
-		t.checkInherited(e)
 		t.checkReadmitted(e)
 		if d.compile || p == runtimePass {
 			e.to = t.node(i)
@@ -191,6 +190,8 @@ func (t *traversal) declare(n *node, p pass) []*edge {
 		n.edges[e.module] = append(n.edges[e.module], e)
 		e.to.dependents = append(e.to.dependents, e)
 		t.exclusions.add(e.exclusions)
+		c := t.choice(e.module)
+		c.edges, c.plain = append(c.edges, e), c.plain && e.isPlain()
 	}
 	t.edges = append(t.edges, edges...)
 	return edges
@@ -218,13 +219,18 @@ func (t *traversal) visit(ctx context.Context, e *edge, p pass) {
 	if t.err != nil {
 		return
 	}
+	lost, transitive := n != e.to.concrete(), t.isTransitive(e)
+	n.withoutJar = n.withoutJar && e.from == t.root
 	if n.active {
-		t.checkCycle(n)
+		// Only an edge to the very version goes round again.
+		if t.checkCycle(n); lost != t.assume("the cycle through %s is followed", n) {
+			return
+		}
 	}
-	if n != e.to.concrete() {
+	if lost {
 		// A winner that has not been loaded has its own turn to come.
-		if n.model != nil && e.transitive && e.from != t.root {
-			t.checkCutOff(n)
+		wanted := n.model != nil && transitive && e.from != t.root
+		if wanted && (!n.cutOff || n.expanded > 0 || !t.assume("%s stays without its dependencies", n)) {
 			t.descend(ctx, n, p)
 		}
 		return
@@ -233,13 +239,12 @@ func (t *traversal) visit(ctx context.Context, e *edge, p pass) {
 		return
 	}
 	n.isPackage = n.isPackage || e.from == t.root && n.expanded == 0
-	if e.from == t.root && t.choice(e.module).repeatedBy == t.root && e.from.model.needed[e.module][0].id != e.id {
-		n.withoutJar = true // Stock loses the jar when a later --packages entry beats an earlier one.
+	if e.from == t.root && t.choice(e.module).firstFrom == t.root && t.node(e.siblings()[0].id) != n && n.expanded == 0 {
+		// Stock loses the jar when a later --packages entry beats an earlier one, until a POM asks for it.
+		n.withoutJar = true
 	}
 	n.visitedAtRuntime = n.visitedAtRuntime || n.wantsRuntime
-	if e.transitive || n.wantsDependencies {
-		t.checkDisputed(e, n, p)
-		t.checkRelocation(e, n, p)
+	if transitive || n.wantsDependencies {
 		t.descend(ctx, n, p)
 	} else {
 		n.cutOff, n.wantsRuntime = true, false
@@ -247,10 +252,11 @@ func (t *traversal) visit(ctx context.Context, e *edge, p pass) {
 }
 
 func (t *traversal) descend(ctx context.Context, n *node, p pass) {
-	if !n.runtimeFirst {
+	other := p == compilePass && t.assumeOtherPass(n)
+	if !n.runtimeFirst || other {
 		t.expand(ctx, n, p)
 	}
-	if n.runtimeFirst || n.wantsRuntime {
+	if (n.runtimeFirst || n.wantsRuntime) != other {
 		t.expand(ctx, n, runtimePass)
 	}
 }
@@ -264,7 +270,7 @@ func (t *traversal) load(ctx context.Context, n *node, e *edge) {
 	if noPOM, ok := err.(*notFound); ok && !floats(n.version) { //nolint:errorlint // A wrapped one is about a parent or a BOM.
 		r.model, err = t.loader.store.jarWithoutPOM(ctx, n.id, e.artifacts, noPOM)
 	}
-	if _, handOver := errors.AsType[*diag.NeedsJVM](err); err != nil && !handOver {
+	if err != nil && !needsJVM(err) {
 		err = fmt.Errorf("unresolved dependency: %s: %w%s", n.ivy(), err, n.neededBy())
 	}
 	n.model = r.model

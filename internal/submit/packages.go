@@ -94,5 +94,15 @@ func (c *Call) resolve(ctx context.Context) ([]string, error) {
 	if settings, ok := a.Conf["spark.jars.ivySettings"]; ok {
 		request.IvySettings = &settings.Text
 	}
+	if a.Host.Home == "" && c.Plan.Manager == launcher.YARN {
+		// The native client reports what is wrong with the target.
+		if target, err := c.target(); err == nil {
+			remote := &remoteFiles{ctx: ctx, fileSystems: fileSystems{target: target}}
+			defer remote.close()
+			if jars := newYARNJars(remote); jars != nil {
+				request.SparkJars = jars
+			}
+		}
+	}
 	return maven.Resolve(ctx, a.Host, request, c.Log)
 }

@@ -1,14 +1,15 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /**
- * Resolves packages with Spark's own code. Each line of the file named by the argument has
+ * Resolves packages with Spark's own code. Each line of the input has
  * packages, exclusions, repositories, a home folder and perhaps a settings file, with tabs between.
  * Each line of the output is "jars" and the paths, or "error" and a message.
  */
@@ -23,7 +24,8 @@ public class Resolver {
     Object none = Class.forName("scala.None$").getField("MODULE$").get(null);
     Constructor<?> some = Class.forName("scala.Some").getConstructor(Object.class);
     Method join = Class.forName("scala.collection.Seq").getMethod("mkString", String.class);
-    for (String line : Files.readAllLines(Path.of(args[0]))) {
+    BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line; (line = in.readLine()) != null; ) {
       String[] fields = line.split("\t");
       System.setProperty("user.home", fields[3]);
       Object settings = fields.length > 4 ? some.newInstance(fields[4]) : none;
