@@ -28,9 +28,13 @@
 // from then on. The result is the winners that the command line still reaches,
 // in the order in which they were first met (selection.go).
 //
-// In some graphs Ivy's answer depends on details of its own traversal that these
-// rules do not capture. ambiguity.go recognises those, and Resolve then returns a
-// *diag.NeedsJVM, as it does for any setting that it does not understand.
+// The rules are exact where each POM names a module once, in one fixed version.
+// Elsewhere Ivy's answer can depend on details of its own traversal, and such a
+// decision is an open question (questions.go). The traversal is repeated with each
+// question answered the other way, and the result stands only if the jars are
+// always the same (assumptions.go). A few shapes of graph have outcomes that no
+// answer covers (ambiguity.go). In both cases Resolve returns a *diag.NeedsJVM,
+// as it does for any setting that it does not understand.
 //
 // The traversal is sequential, so that its result does not depend on timing. A
 // prefetcher runs ahead of it and downloads POMs in parallel (prefetcher.go), and
