@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/firesteel-spark/firesteel/env"
-	"github.com/firesteel-spark/firesteel/internal/hadoop"
 	"github.com/firesteel-spark/firesteel/internal/lab"
+	laboracle "github.com/firesteel-spark/firesteel/internal/lab/oracle"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
@@ -92,7 +92,7 @@ func (s *site) uploadsToHDFS(t *testing.T) {
 		return j.set("~file.upload.path=" + h.FS + "/tmp/" + j.namespace)
 	}
 	host := &env.Host{Vars: newJob(lab.Newest()).vars, Dir: s.dir, Home: lab.Spark(t, lab.Newest()), Version: lab.Newest()}
-	hdfs := openHDFS(t, host, principal, keytab)
+	hdfs := laboracle.Connect(t, host, strings.Fields(host.Vars["SPARK_SUBMIT_OPTS"]), map[string]string{"spark.kerberos.principal": principal, "spark.kerberos.keytab": keytab})
 
 	for _, version := range lab.Ends() {
 		theirs, ours := uploading(version), uploading(version)
@@ -137,20 +137,6 @@ func (j *job) submitWithStock() lab.Result {
 	cmd := lab.Command(vars, vars["SPARK_HOME"]+"/bin/spark-submit", j.submitArgs()...)
 	cmd.Dir = j.dir
 	return lab.Run(j.t, cmd)
-}
-
-func openHDFS(t *testing.T, host *env.Host, principal, keytab string) *storage.FS {
-	conf, err := hadoop.Load(host, lab.Properties(host), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	user, err := hadoop.LogIn(host, conf, hadoop.Identity{Principal: principal, Keytab: keytab})
-	if err != nil {
-		t.Fatal(err)
-	}
-	hdfs := storage.New(host, conf, user)
-	t.Cleanup(func() { hdfs.Close() })
-	return hdfs
 }
 
 // readHDFS returns a file's owner, permissions and content.

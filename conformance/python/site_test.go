@@ -146,11 +146,11 @@ func untar(t *testing.T, compressed io.Reader) string {
 	must(t, err)
 	var all strings.Builder
 	for archive := tar.NewReader(plain); ; {
-		if _, err := archive.Next(); errors.Is(err, io.EOF) {
+		_, err := archive.Next()
+		if errors.Is(err, io.EOF) {
 			return all.String()
-		} else {
-			must(t, err)
 		}
+		must(t, err)
 		_, err = io.Copy(&all, archive)
 		must(t, err)
 	}

@@ -39,7 +39,7 @@ func TestWheel(t *testing.T) {
 		}
 	})
 	t.Run("well-formed", func(t *testing.T) {
-		expect(t, tool(t, t.TempDir(), pythonTools(t)+"/twine", "check", "--strict", released, later), "PASSED")
+		expect(t, tool(t, t.TempDir(), twine(t), "check", "--strict", released, later), "PASSED")
 		expectRecorded(t, released)
 	})
 	t.Run("pip", func(t *testing.T) { withPip(t, released) })
@@ -70,15 +70,15 @@ func expectRecorded(t *testing.T, wheel string) {
 	}
 }
 
-// pythonTools returns a folder with uv and twine.
-func pythonTools(t *testing.T) string {
+// twine returns the path of that program.
+func twine(t *testing.T) string {
 	python := lab.Need(t, "python3", "install Python 3.11 or later, with pip")
-	return lab.Tool(t, "uv-0.13.15-twine-7.0.0", func(dir string) error {
+	return lab.Tool(t, "twine-7.0.0", func(dir string) error {
 		if err := lab.Exec(python, "-m", "venv", dir); err != nil {
 			return err
 		}
-		return lab.Exec(dir+"/bin/pip", "install", "-q", "--no-compile", "uv==0.13.15", "twine==7.0.0")
-	}) + "/bin"
+		return lab.Exec(dir+"/bin/pip", "install", "-q", "--no-compile", "twine==7.0.0")
+	}) + "/bin/twine"
 }
 
 // wheelhouse returns a folder with the wheels of a requirement and of all that it needs.
@@ -159,7 +159,7 @@ func withPip(t *testing.T, wheel string) {
 }
 
 func withUV(t *testing.T, wheel, later string) {
-	m, uv := newMachine(t), pythonTools(t)+"/uv"
+	m, uv := newMachine(t), lab.UV(t)+"/uv"
 	m.vars["UV_LINK_MODE"], m.vars["UV_PYTHON"] = "hardlink", m.python
 	lab.Expect(t, m.run(uv, "venv", m.venv), 0)
 	lab.Expect(t, m.run(uv, "tool", "install", "--no-index", wheel), 0)

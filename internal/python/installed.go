@@ -55,7 +55,7 @@ func needsOf(packages string, t target, foreign bool) (needs, error) {
 			n.Platform = Platform{t.platform.System, t.platform.Machine, max(n.Glibc, glibc), t.platform.Musl}
 		}
 	}
-	n.Description = n.Platform.String()
+	n.Description = n.String()
 	return n, nil
 }
 
