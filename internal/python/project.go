@@ -28,7 +28,7 @@ func (r *requirements) readProject(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	isScript := filepath.Ext(path) == ".py"
+	isScript := strings.EqualFold(filepath.Ext(path), ".py")
 	if isScript {
 		if text, err = scriptBlock(text); err != nil {
 			return fmt.Errorf("%s: %w", path, err)

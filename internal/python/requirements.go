@@ -51,7 +51,7 @@ func copyName(index int) string { return "requirements-" + strconv.Itoa(index) +
 
 func read(ctx context.Context, host *env.Host, name string) (*requirements, error) {
 	r, path := &requirements{host: host}, host.Abs(name)
-	if ext := filepath.Ext(path); ext == ".toml" || ext == ".py" {
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".toml" || ext == ".py" {
 		return r, r.readProject(ctx, path)
 	}
 	_, err := r.readList(ctx, path)

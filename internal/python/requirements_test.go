@@ -88,6 +88,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		{"job.py:4: ", []string{"job.py", "#!/bin/python\n\n# /// script\n# dependencies = [numpy]\n# ///\n"}},
 		{"job.py: the block that starts on line 1 does not end", []string{"job.py", "# /// script\n# dependencies = []\nimport os\n# ///\n"}},
 		{"job.py: it has no block", []string{"job.py", "import numpy\n"}},
+		{"JOB.PY: it has no block", []string{"JOB.PY", "import numpy\n"}},
 	} {
 		dir := t.TempDir()
 		if _, err := readFiles(t, dir, c.files...); !strings.Contains(fmt.Sprint(err), strings.ReplaceAll(c.want, "DIR", dir)) {
