@@ -50,7 +50,7 @@ func StartIndex(t testing.TB, intercept func(http.ResponseWriter, *http.Request)
 func (x *Index) Configure(vars env.Vars) {
 	vars["PIP_CONFIG_FILE"], vars["PIP_INDEX_URL"] = os.DevNull, x.Address
 	// Should uv ever miss that setting, its default index is out of reach.
-	vars["HTTPS_PROXY"] = "http://127.0.0.1:1"
+	vars["HTTPS_PROXY"], vars["NO_PROXY"] = "http://127.0.0.1:1", "127.0.0.1"
 }
 
 // A Wheel is a made-up package.
