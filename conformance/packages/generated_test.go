@@ -82,7 +82,7 @@ func (o *oracle) recall(t *testing.T, s sketch, ask func() outcome) outcome {
 	for _, coordinate := range s.coordinates() {
 		fmt.Fprintln(key, coordinate, s.elements(coordinate))
 	}
-	dir := lab.Tool(t, "ivy-answers-"+o.version, func(string) error { return nil })
+	dir := lab.Tool(t, "ivy-answers-"+o.version, func(dir string) error { return os.Mkdir(dir, 0o755) })
 	path := filepath.Join(dir, fmt.Sprintf("%x.json", key.Sum(nil)))
 	var answer struct {
 		Jars []string

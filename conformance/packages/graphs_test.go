@@ -76,14 +76,14 @@ var madeUp = []graph{
 	{query: asking("a winner begins with the runtime pass", "g:a:1,g:b:1"), poms: poms{
 		"g:a:1": needs("g:c:1"), "g:b:1": needs("g:c:2"), "g:c:1": "", "g:c:2": needs("g:x:1 scope=runtime", "g:d:1"), "g:d:1": needs("g:y:1 scope=runtime"),
 	}},
-	{query: query{name: "management against a declaration", packages: "g:a:1", handedOver: "and manages another"}, poms: poms{
+	{query: query{name: "management against a declaration", packages: "g:a:1", handedOver: "come early or late"}, poms: poms{
 		"g:a:1": managed("g:b:2") + needs("g:b:1", "g:c:1"), "g:b:1": needs("g:x:1 scope=runtime"), "g:c:1": needs("g:y:1"),
 	}},
 	{query: asking("a loser's dependencies are still wanted", "g:b:1,g:a:1"), poms: poms{"g:a:1": needs("g:b:2 -*:*"), "g:b:1": "", "g:b:2": needs("g:x:1")}},
 	{query: query{name: "a cycle and a runtime pin", packages: "g:a:1", handedOver: "part of a cycle"}, poms: poms{
 		"g:a:1": needs("g:b:1"), "g:b:1": needs("g:c:1", "g:x:1 scope=runtime"), "g:c:1": needs("g:b:1", "g:x:2"),
 	}},
-	{query: query{name: "a range that excludes itself", packages: "g:a:1", handedOver: "meets an exclusion"}, poms: poms{
+	{query: query{name: "a range that excludes itself", packages: "g:a:1", handedOver: "g:x:3 excludes g:x"}, poms: poms{
 		"g:a:1": needs("g:x:+ -g:x", "g:b:1"), "g:b:1": needs("g:x:3"),
 	}},
 	{query: query{name: "a classifier on a late path", packages: "g:a:1", handedOver: "has a classifier"}, poms: poms{
@@ -104,7 +104,7 @@ var madeUp = []graph{
 	{query: named("a parent's repeated declaration"), poms: poms{
 		"g:p:1": pom + needs("g:x:1", "g:x:1 classifier=linux", "g:y:1 scope=test", "g:y:1"), "g:a:1": parent("g:p:1"),
 	}, setup: func(r *lab.Repository) { r.Jar("g:x:1", "linux") }},
-	{query: query{name: "two versions and a third", packages: "g:a:1", handedOver: "several versions of g:x"}, poms: poms{
+	{query: query{name: "two versions and a third", packages: "g:a:1", handedOver: "g:a:1 declares several versions"}, poms: poms{
 		"g:a:1": needs("g:b:1", "g:x:1", "g:x:3"), "g:b:1": needs("g:x:2"),
 	}},
 	{query: query{name: "versions that are equally new", packages: "g:b:1.0,g:a:1", handedOver: "is the newer"}, poms: poms{

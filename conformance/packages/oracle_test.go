@@ -49,7 +49,10 @@ type outcome struct {
 }
 
 func newHome(t *testing.T, q query) string {
-	home := t.TempDir()
+	// The name of t.TempDir can have a comma, which would split stock's list of jars.
+	home, err := os.MkdirTemp("", "home")
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	if q.m2 != "" {
 		if err := os.CopyFS(filepath.Join(home, ".m2", "repository"), os.DirFS(q.m2)); err != nil {
 			t.Fatal(err)
@@ -203,4 +206,11 @@ func digest(t *testing.T, path string) uint32 {
 		t.Fatal(err)
 	}
 	return sum.Sum32()
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

@@ -305,7 +305,7 @@ func TestWithoutSparkHome(t *testing.T) {
 	}
 	s.vars["HADOOP_CONF_DIR"] = t.TempDir()
 	got := s.ours(job("--dry-run", "--master", "yarn", "--conf", "spark.yarn.jars=local:/opt/spark/jars/*")...)
-	lab.Expect(t, got, 1, "there is no Spark home", "local: files", "--repositories", "DEFAULT_ARTIFACT_REPOSITORY")
+	lab.Expect(t, got, 1, "This needs an installed Spark", "SPARK_HOME")
 	if strings.Contains(got.Stderr, "check the coordinate") {
 		t.Errorf("the coordinate is blamed: %s", got.Stderr)
 	}

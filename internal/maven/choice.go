@@ -84,7 +84,7 @@ func (t *traversal) choose(ctx context.Context, e *edge) *node {
 	if c.visitedAt = t.time; c.current != nil {
 		c.current = c.current.winner()
 	}
-	if winner := t.assumeWinner(e, c); winner != nil {
+	if winner := t.assumeWinner(ctx, e, c); winner != nil {
 		return t.impose(ctx, e, c, winner)
 	}
 	if asked.lostTo != nil || t.err != nil {

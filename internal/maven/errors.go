@@ -11,7 +11,7 @@ import (
 
 // ErrNoDefaults marks the failure of a search that lacked the default
 // repositories, because there is no Spark home to take their addresses from.
-var ErrNoDefaults = errors.New("Spark's default repositories were not asked, since there is no Spark home")
+var ErrNoDefaults = errors.New("only an installed Spark knows the default repositories")
 
 var (
 	errAbsent      = errors.New("not there")
@@ -71,7 +71,7 @@ func explain(err error, s *store) error {
 	case errors.Is(err, errChecksum) && s.settings == nil:
 		return diag.Hint(err, "if the repository's checksum is at fault, --conf spark.firesteel.resolver=ivy resolves without checking")
 	case errors.Is(err, errAbsent) && s.lacksDefaults():
-		return diag.Hint(fmt.Errorf("%w\n%w", err, ErrNoDefaults), "name a repository with --repositories or DEFAULT_ARTIFACT_REPOSITORY, or set SPARK_HOME")
+		return ErrNoDefaults
 	case errors.Is(err, errDenied) && s.settings != nil:
 		return diag.Hint(err, "%s needs <credentials> with the server's host and realm", s.settings.path)
 	case errors.Is(err, errDenied):

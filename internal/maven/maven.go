@@ -3,8 +3,6 @@ package maven
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/firesteel-spark/firesteel/env"
@@ -27,8 +25,6 @@ type Request struct {
 	Properties java.Properties
 	// JavaVersion returns that JVM's version, such as 17.0.15. Few POMs ask.
 	JavaVersion func() string
-	// SparkJars, if not nil, stand in for a Spark home when a package is in no other repository.
-	SparkJars SparkJars
 }
 
 // Resolve returns the paths of the jars, after downloading those that are
@@ -61,19 +57,7 @@ func Resolve(ctx context.Context, host *env.Host, request Request, log *sparklog
 		return nil, diag.Refuse("-D%s is set", name)
 	}
 
-	paths, err := fetchGraph(ctx, store, root, excluded, saved)
-	if !errors.Is(err, ErrNoDefaults) || request.SparkJars == nil {
-		return paths, err
-	}
-	defaults, unread := store.defaultsOf(request.SparkJars)
-	if unread != nil {
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%w\nand their addresses cannot be read from %s: %w", err, request.SparkJars, unread))
-	}
-	// A store remembers what it did not find.
-	withDefaults := newStore(request, system, settings, log)
-	defer withDefaults.close()
-	withDefaults.defaults = defaults
-	return fetchGraph(ctx, withDefaults, root, excluded, saved)
+	return fetchGraph(ctx, store, root, excluded, saved)
 }
 
 // fetchGraph chooses the versions that root needs, downloads their jars and saves the result.

@@ -370,7 +370,7 @@ func TestLeftToIvy(t *testing.T) {
 // The addresses are only read here, never contacted.
 func TestDefaultRepositoriesComeFromSpark(t *testing.T) {
 	for _, version := range lab.Releases() {
-		got, err := (&store{system: &system{host: &env.Host{Home: lab.Spark(t, version)}}}).defaultRepositories()
+		got, err := defaultRepositories(&env.Host{Home: lab.Spark(t, version)})
 		if err != nil || len(got) != 2 || !strings.HasSuffix(got[0], "/maven2/") || !strings.HasPrefix(got[1], "https://") {
 			t.Fatalf("%s: %v, %v", version, got, err)
 		}

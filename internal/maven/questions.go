@@ -27,14 +27,20 @@ func (e *edge) isDisputed() bool {
 
 func (n *node) isRange() bool { return floats(n.concrete().version) }
 
+// standsFor reports whether a version is the newest in a range.
+func (t *traversal) standsFor(ctx context.Context, versions, n *node) bool {
+	newest, err := t.loader.store.newest(ctx, versions.id)
+	return err == nil && newest == n.id
+}
+
 // assumeWinner returns the version that this traversal takes to win an open
 // conflict, or nil if it goes by the rules. Any of the rivals may win one.
-func (t *traversal) assumeWinner(e *edge, c *choice) *node {
+func (t *traversal) assumeWinner(ctx context.Context, e *edge, c *choice) *node {
 	rivals := t.rivals(e, c)
 	if len(rivals) == 1 {
 		return nil
 	}
-	why := cmp.Or(t.whyOpen(e, c), t.whyPinIsOpen(e, c))
+	why := cmp.Or(t.whyOpen(ctx, e, c), t.whyPinIsOpen(ctx, e, c))
 	for _, n := range rivals {
 		if why != "" && t.assume("%s wins where %s needs %s, since %s", n, t.name(e.from), e.to.version, why) {
 			return n
@@ -78,11 +84,11 @@ func (t *traversal) impose(ctx context.Context, e *edge, c *choice, winner *node
 }
 
 // whyOpen says why a conflict is open, pins aside, or returns "".
-func (t *traversal) whyOpen(e *edge, c *choice) string {
+func (t *traversal) whyOpen(ctx context.Context, e *edge, c *choice) string {
 	asked := e.to.concrete()
 	switch {
 	case e.from == t.root:
-	case slices.ContainsFunc(c.packages, (*node).isRange):
+	case slices.ContainsFunc(c.packages, func(n *node) bool { return n.isRange() && !t.standsFor(ctx, n, asked) }):
 		return "--packages has a range"
 	case !e.pins && e.isDisputed():
 		return "it inherits one version and manages another"
@@ -98,13 +104,14 @@ func (t *traversal) whyOpen(e *edge, c *choice) string {
 }
 
 // whyPinIsOpen says why a conflict beneath a pin is open, or returns "".
-func (t *traversal) whyPinIsOpen(e *edge, c *choice) string {
+func (t *traversal) whyPinIsOpen(ctx context.Context, e *edge, c *choice) string {
 	p, asked := c.pin, e.to.concrete()
 	if p == nil || p.owner == e.from {
 		return ""
 	}
 	declared, owner := p.owner.model.needed[e.module], p.owner.String()
 	atRuntime, nested := !declared[0].compile, len(p.inner) > 0
+	contested := slices.ContainsFunc(p.inner, func(n *node) bool { return n != e.to })
 	elsewhere := func(other *edge) bool { return other.from.expandedAt < p.owner.expandedAt }
 	switch {
 	case len(declared) > 1:
@@ -115,12 +122,12 @@ func (t *traversal) whyPinIsOpen(e *edge, c *choice) string {
 		return owner + " and a POM beneath it declare different versions"
 	case p.versions[0].isRange() && (c.current != nil || nested || asked.isRange()):
 		return owner + " declares a range"
-	case asked.isRange() && (nested || c.current == nil && atRuntime):
+	case asked.isRange() && (contested || c.current == nil && atRuntime || nested && t.standsFor(ctx, asked, p.versions[0])):
 		return owner + " declares a version above that range"
 	case e.manager == p.owner && !p.holds(e.to) && (p.late || slices.ContainsFunc(asked.dependents, elsewhere)):
 		return owner + " declares one version and manages another"
 	case p.late && !p.holds(c.current) && !p.holds(e.to) && (asked.isRange() || c.current == nil || t.isNewer(asked, c.current)),
-		atRuntime && slices.ContainsFunc(p.inner, func(n *node) bool { return n != e.to }):
+		atRuntime && contested:
 		return owner + " needs the module only at run time"
 	}
 	return ""

@@ -42,7 +42,7 @@ func (s *store) listRepositories(extra string) ([]repository, error) {
 		addresses, err = s.settings.addresses(host)
 	} else {
 		repositories = []repository{folder(host.Abs(filepath.Join(s.system.properties.Home(), ".m2", "repository")))}
-		addresses, err = s.defaultRepositories()
+		addresses, err = defaultRepositories(host)
 	}
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (s *settings) addresses(host *env.Host) ([]string, error) {
 		if address != "" {
 			continue
 		}
-		public := installedURLs(host.Jar("ivy-"), "org/apache/ivy/plugins/resolver/IBiblioResolver.class")
+		public := urlConstants(host.Jar("ivy-"), "org/apache/ivy/plugins/resolver/IBiblioResolver.class")
 		n := slices.IndexFunc(public, func(address string) bool { return strings.HasSuffix(address, "/maven2/") })
 		if n < 0 {
 			return nil, diag.Refuse("%s has an <ibiblio> without a root, and no Spark home says what that stands for", s.path)

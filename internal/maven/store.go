@@ -25,9 +25,7 @@ type store struct {
 	home, cacheDir, jarsDir, ivyCacheDir string
 	system                               *system
 	// settings is nil without a settings file.
-	settings *settings
-	// defaults are the default repositories of a Spark that is not installed, once they are known.
-	defaults     []string
+	settings     *settings
 	repositories func() ([]repository, error)
 	transport    http.Transport
 	log          *sparklog.Logger

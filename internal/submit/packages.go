@@ -28,6 +28,9 @@ func (c *Call) plan(ctx context.Context) (err error) {
 		if errors.Is(err, maven.ErrNoDefaults) && forDriverPod(c.Plan) {
 			// The pod resolves them in any case, and its Spark knows the default repositories.
 			jars, err = nil, nil
+		} else if errors.Is(err, maven.ErrNoDefaults) {
+			// Any other job that resolves here cannot run without a Spark home.
+			err = diag.Refuse("%v", err)
 		}
 		unsupported, ok := errors.AsType[*diag.NeedsJVM](err)
 		if !ok {
@@ -93,16 +96,6 @@ func (c *Call) resolve(ctx context.Context) ([]string, error) {
 	}
 	if settings, ok := a.Conf["spark.jars.ivySettings"]; ok {
 		request.IvySettings = &settings.Text
-	}
-	if a.Host.Home == "" && c.Plan.Manager == launcher.YARN {
-		// The native client reports what is wrong with the target.
-		if target, err := c.target(); err == nil {
-			remote := &remoteFiles{ctx: ctx, fileSystems: fileSystems{target: target}}
-			defer remote.close()
-			if jars := newYARNJars(remote); jars != nil {
-				request.SparkJars = jars
-			}
-		}
 	}
 	return maven.Resolve(ctx, a.Host, request, c.Log)
 }

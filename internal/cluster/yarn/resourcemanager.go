@@ -48,7 +48,9 @@ func newResourceManager(conf *hadoop.Conf, user *hadoop.User, log *sparklog.Logg
 	}
 	for _, id := range ids {
 		s := server{id: id, address: serverAddress(conf, "address", id, "8032")}
-		if s.address == "" {
+		if s.address == "" && id == "" {
+			return nil, errors.New("yarn.resourcemanager.hostname is not set")
+		} else if s.address == "" {
 			return nil, fmt.Errorf("yarn.resourcemanager.ha.rm-ids names %s, but yarn.resourcemanager.hostname.%[1]s is not set", id)
 		}
 		s.web = "http://" + serverAddress(conf, "webapp.address", id, "8088")
