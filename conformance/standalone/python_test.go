@@ -2,6 +2,7 @@ package standalone_test
 
 import (
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,7 +85,7 @@ func (s site) stagedJar(t *testing.T, g gateway) {
 	if err := os.Remove(s.jar); err != nil {
 		t.Fatal(err)
 	}
-	if facts := s.awaitProbe(t, id); !strings.Contains(facts, uploads+"/firesteel-") || strings.Contains(facts, s.jar) {
+	if facts := s.awaitProbe(t, id); !strings.Contains(facts, url.QueryEscape(uploads+"/firesteel-")) || strings.Contains(facts, url.QueryEscape(s.jar)) {
 		t.Errorf("the driver has:\n%s", facts)
 	}
 	s.endProbe(t, id, 0)
