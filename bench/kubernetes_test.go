@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -44,22 +43,8 @@ func BenchmarkKubernetes(b *testing.B) {
 	whole := wholeSubmissions(b, k, "row")
 	Note(Figure{What: "Kubernetes submissions that are whole, of 1,000 in a row", Value: fmt.Sprint(whole), Target: "all", Met: whole == inARow})
 
-	// Taking turns gives both the same server, with the same number of objects.
-	requests := replayer(b, k, lab.Run(b, command(ourBin, append([]string{"--dry-run", "--manifests"}, args("floor")...))()).Stdout)
-	var commands, floors, loops []Sample
-	for submit := command(ourBin, args("turns")); len(floors) < 201; {
-		commands, floors = append(commands, Repeat(b, 1, submit)), append(floors, requests())
-	}
-	for range 201 {
-		loops = append(loops, requests())
-	}
-	whileTakingTurns, floor := Median(commands).Wall, Median(floors).Wall
-	factor := float64(whileTakingTurns) / float64(floor)
-	Note(Figure{
-		What:  "Kubernetes submit, and its floor: the same requests on an open connection, with no process to start",
-		Value: fmt.Sprintf("%s, %s: %.2f times", Duration(whileTakingTurns), Duration(floor), factor), Target: "2 times at most", Met: factor <= 2,
-	})
-	Note(Figure{What: "Those requests in a loop, with nothing between them", Value: Duration(Median(loops).Wall)})
+	manifests := lab.Run(b, command(ourBin, append([]string{"--dry-run", "--manifests"}, args("floor")...))()).Stdout
+	compareWithFloors(b, command(ourBin, args("turns")), &replay{b: b, k: k, namespace: k.Namespace(b, "floor-0"), objects: parseManifests(b, manifests)})
 
 	plain, once := args("plain"), args("once")
 	var plains, onces []Sample
@@ -68,7 +53,7 @@ func BenchmarkKubernetes(b *testing.B) {
 		with, _ := Once(b, command(ourBin, append([]string{"--run-id", fmt.Sprint(i)}, once...))())
 		plains, onces = append(plains, without), append(onces, with)
 	}
-	factor = float64(Median(onces).Wall) / float64(Median(plains).Wall)
+	factor := float64(Median(onces).Wall) / float64(Median(plains).Wall)
 	Note(Figure{What: "Kubernetes submit with --run-id against one without", Value: fmt.Sprintf("%.2f times", factor), Target: "1.5 times at most", Met: factor <= 1.5})
 
 	run := func(command func() *exec.Cmd) func() error { return func() error { return command().Run() } }
@@ -141,35 +126,6 @@ func BenchmarkOperator(b *testing.B) {
 		rate := float64(side.count) / time.Since(start).Minutes()
 		operator.Kill()
 		Note(Figure{What: "Kubeflow operator, applications a minute: over " + side.who, Value: fmt.Sprintf("%.0f", rate)})
-	}
-}
-
-// replayer returns a function that sends a dry run's manifests as a submission
-// would: the pod, then the rest at once, and as the same user.
-func replayer(b *testing.B, k *lab.Kubernetes, manifests string) func() Sample {
-	namespace := k.Namespace(b, "floor-0")
-	post := func(object map[string]any, name string, owner any) {
-		path := "/api/v1/namespaces/" + namespace + "/" + strings.ToLower(object["kind"].(string)) + "s"
-		if object["kind"] == "NetworkPolicy" {
-			path = "/apis/networking.k8s.io/v1/namespaces/" + namespace + "/networkpolicies"
-		}
-		metadata := object["metadata"].(map[string]any)
-		metadata["name"], metadata["namespace"], metadata["ownerReferences"] = name, namespace, owner
-		k.DoAs(b, lab.SparkToken, http.MethodPost, path, object, nil)
-	}
-	objects, count := parseManifests(b, manifests), 0
-	return func() Sample {
-		count++
-		name, start := fmt.Sprint("job-", count), time.Now()
-		post(objects[0], name, nil)
-		var calls sync.WaitGroup
-		for _, object := range objects[1:] {
-			calls.Go(func() {
-				post(object, name, []any{map[string]any{"apiVersion": "v1", "kind": "Pod", "name": name, "uid": "1", "controller": true}})
-			})
-		}
-		calls.Wait()
-		return Sample{Wall: time.Since(start)}
 	}
 }
 
