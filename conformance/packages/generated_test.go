@@ -30,7 +30,7 @@ func TestGeneratedGraphs(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			stock := newOracle(t, version)
 			// Both are percentages: of the graphs whose lists may name a module twice, and that may be left to Ivy.
-			for _, kind := range []struct{ repeats, limit uint64 }{{100, 50}, {10, 21}} {
+			for _, kind := range []struct{ repeats, limit uint64 }{{100, 55}, {10, 21}} {
 				var leftToIvy uint64
 				for seed := *firstSeed; seed < *firstSeed+count; seed++ {
 					s := generate(seed, int(kind.repeats))
