@@ -59,6 +59,13 @@ var hardGraphs = map[string]sketch{
 		"packages":       {"g:m9:1.5-rc1", "g:m9:2.0", "g:m1:2.0"},
 		"g:m1:2.0 needs": {"g:m9:1.0"},
 	},
+	"a range beneath an exclusion comes before its version": {
+		"packages":           {"g:m0:1.0"},
+		"g:m0:1.0 needs":     {"g:m2:1.0 -g:m10", "g:m3:2.0"},
+		"g:m2:1.0 needs":     {"g:m4:1.+", "g:m3:2.0"},
+		"g:m3:2.0 needs":     {"g:m4:1.5-rc1"},
+		"g:m4:1.5-rc1 needs": {"g:m10:1.5-rc1"},
+	},
 	"a range and a version in --packages": {
 		"packages": {"g:m5:1.+", "g:m5:2.0"},
 	},

@@ -8,12 +8,20 @@ type exclusions struct {
 	global []module
 	// declared holds the exclusions of all edges, so that most modules need no search.
 	declared map[module]bool
+	// blocked has the modules that all paths to a node have excluded at some time.
+	blocked map[moduleAt]bool
 	// applied is true once a dependency has been dropped.
 	applied bool
 }
 
+// A moduleAt is a module as a dependency of a node, or of what lies beneath that.
+type moduleAt struct {
+	module module
+	at     *node
+}
+
 func newExclusions(global []module) *exclusions {
-	return &exclusions{global: global, declared: map[module]bool{}}
+	return &exclusions{global: global, declared: map[module]bool{}, blocked: map[moduleAt]bool{}}
 }
 
 func (x *exclusions) add(patterns []module) {
@@ -47,7 +55,11 @@ func (t *traversal) isAdmitted(n *node, m module, searched map[*node]bool) bool 
 			return true
 		}
 	}
-	return slices.ContainsFunc(paths, func(e *edge) bool {
+	admitted := slices.ContainsFunc(paths, func(e *edge) bool {
 		return !m.matches(e.exclusions) && t.isAdmitted(e.from, m, searched)
 	})
+	if !admitted && !t.choice(n.module).plain {
+		t.exclusions.blocked[moduleAt{m, n}] = true
+	}
+	return admitted
 }

@@ -162,7 +162,10 @@ func (t *traversal) isTransitive(e *edge) bool {
 // for another, and a range or a managed version for the version itself.
 func (t *traversal) hasOpenPaths(n *node, m module) bool {
 	c := t.choice(n.module)
-	if c.plain || !slices.ContainsFunc(c.edges, func(e *edge) bool { return m.matches(e.exclusions) }) {
+	excludes := func(e *edge) bool {
+		return m.matches(e.exclusions) || e.to.resolvedTo == n && t.exclusions.blocked[moduleAt{m, n}]
+	}
+	if c.plain || !slices.ContainsFunc(c.edges, excludes) {
 		return false
 	}
 	return slices.ContainsFunc(c.edges, func(e *edge) bool {
