@@ -150,6 +150,17 @@ func pairOf(first, second string) []string {
 	}
 }
 
+func TestMissingAddressNamesItsKey(t *testing.T) {
+	for want, settings := range map[string][]string{
+		"yarn.resourcemanager.hostname is not set":     {"yarn.resourcemanager.address="},
+		"yarn.resourcemanager.hostname.rm2 is not set": pairOf("127.0.0.1:1", ""),
+	} {
+		if _, err := newSite(t, startRM(t), settings...).connect(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestFailover(t *testing.T) {
 	standby := func(string, int32) string { return "StandbyException" }
 	first, second := startRM(t), startRM(t)
