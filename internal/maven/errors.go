@@ -9,9 +9,9 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/diag"
 )
 
-// ErrNoDefaults marks the failure of a search that lacked the default
+// ErrNoDefaults is the *diag.NeedsJVM of a search that lacked the default
 // repositories, because there is no Spark home to take their addresses from.
-var ErrNoDefaults = errors.New("only an installed Spark knows the default repositories")
+var ErrNoDefaults = diag.Refuse("only an installed Spark knows the default repositories")
 
 var (
 	errAbsent      = errors.New("not there")

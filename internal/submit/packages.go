@@ -28,9 +28,6 @@ func (c *Call) plan(ctx context.Context) (err error) {
 		if errors.Is(err, maven.ErrNoDefaults) && forDriverPod(c.Plan) {
 			// The pod resolves them in any case, and its Spark knows the default repositories.
 			jars, err = nil, nil
-		} else if errors.Is(err, maven.ErrNoDefaults) {
-			// Any other job that resolves here cannot run without a Spark home.
-			err = diag.Refuse("%v", err)
 		}
 		unsupported, ok := errors.AsType[*diag.NeedsJVM](err)
 		if !ok {
