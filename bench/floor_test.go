@@ -16,10 +16,10 @@ import (
 // compareWithFloors sets a Kubernetes submission against its requests alone. Taking
 // turns gives each the same server, with the same number of objects.
 func compareWithFloors(b *testing.B, submit func() *exec.Cmd, r *replay) {
-	var submits, inProcess, onConnection []Sample
+	var submits, bareProgram, onConnection []Sample
 	for range 201 {
 		submits = append(submits, Repeat(b, 1, submit))
-		inProcess = append(inProcess, Repeat(b, 1, r.command))
+		bareProgram = append(bareProgram, Repeat(b, 1, r.command))
 		onConnection = append(onConnection, r.send())
 	}
 	ours := Median(submits).Wall
@@ -30,7 +30,7 @@ func compareWithFloors(b *testing.B, submit func() *exec.Cmd, r *replay) {
 			Value: fmt.Sprintf("%s, %s: %.2f times", Duration(ours), Duration(floor), float64(ours)/float64(floor)),
 		})
 	}
-	note("from a program that does nothing else", inProcess)
+	note("from a program that does nothing else", bareProgram)
 	note("on an open connection, with no process to start", onConnection)
 }
 
@@ -44,8 +44,10 @@ type replay struct {
 	count     int
 }
 
-// next returns the path and the body of each request, for a job with a new name.
-func (r *replay) next() (requests [][2]string) {
+type apiRequest struct{ path, body string }
+
+// next returns the requests of a job with a new name.
+func (r *replay) next() (requests []apiRequest) {
 	r.count++
 	name := fmt.Sprint("job-", r.count)
 	var owners []any
@@ -60,7 +62,7 @@ func (r *replay) next() (requests [][2]string) {
 		if err != nil {
 			r.b.Fatal(err)
 		}
-		requests = append(requests, [2]string{path, string(body)})
+		requests = append(requests, apiRequest{path, string(body)})
 		owners = []any{map[string]any{"apiVersion": "v1", "kind": "Pod", "name": name, "uid": "1", "controller": true}}
 	}
 	return requests
@@ -70,7 +72,7 @@ func (r *replay) next() (requests [][2]string) {
 func (r *replay) command() *exec.Cmd {
 	args := []string{r.k.CAFile, lab.SparkToken}
 	for _, request := range r.next() {
-		args = append(args, r.k.URL+request[0], request[1])
+		args = append(args, r.k.URL+request.path, request.body)
 	}
 	return lab.Command(nil, lab.Build(r.b, "./bench/floor")+"/floor", args...)
 }
@@ -78,7 +80,9 @@ func (r *replay) command() *exec.Cmd {
 // send measures the next job on this process's connection.
 func (r *replay) send() Sample {
 	requests, start := r.next(), time.Now()
-	post := func(request [2]string) { r.k.DoAs(r.b, lab.SparkToken, http.MethodPost, request[0], request[1], nil) }
+	post := func(request apiRequest) {
+		r.k.DoAs(r.b, lab.SparkToken, http.MethodPost, request.path, request.body, nil)
+	}
 	post(requests[0])
 	var calls sync.WaitGroup
 	for _, request := range requests[1:] {
