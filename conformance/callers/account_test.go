@@ -33,9 +33,9 @@ func TestAccountIsTheJVMs(t *testing.T) {
 	for _, home := range []string{"/opt/spark/work dir", "/"} {
 		vars := withPasswd(t, fmt.Sprintf("spark:x:%d:%d:anonymous uid:%s:/bin/false", os.Getuid(), os.Getgid(), home))
 		host, err := env.Load(env.Process{Environ: vars.List(), Dir: t.TempDir()})
-		must(t, err)
+		lab.Must(t, err)
 		program, err := host.Java()
-		must(t, err)
+		lab.Must(t, err)
 		ours := java.SystemProperties(host, nil)
 		lab.Expect(t, run(t, vars, program, "-XshowSettings:properties", "-version"), 0, "user.name = "+ours.User()+"\n", "user.home = "+ours.Home()+"\n")
 	}

@@ -43,7 +43,7 @@ func connect(t *testing.T, vars env.Vars, id, master string, extra map[string]st
 	t.Helper()
 	extra["deploy-mode"] = "cluster"
 	connection, err := json.Marshal(map[string]any{"conn_type": "spark", "host": master, "extra": extra})
-	must(t, err)
+	lab.Must(t, err)
 	vars["AIRFLOW_CONN_"+strings.ToUpper(id)] = string(connection)
 }
 
@@ -61,7 +61,7 @@ func startWorker(t *testing.T, home string, vars env.Vars, tasks ...task) (*lab.
 	vars["SPARK_HOME"], vars["PATH"] = home, home+"/bin:"+vars["PATH"]
 	vars["JAVA_HOME"] = t.TempDir()
 	list, err := json.Marshal(tasks)
-	must(t, err)
+	lab.Must(t, err)
 	file := filepath.Join(t.TempDir(), "outcomes.json")
 	worker := lab.Start(t, lab.Command(vars, airflowPython(t), testdata("airflow_tasks.py"), string(list), file))
 	t.Cleanup(func() {
@@ -72,7 +72,7 @@ func startWorker(t *testing.T, home string, vars env.Vars, tasks ...task) (*lab.
 	return worker, func() (outcomes []outcome) {
 		t.Helper()
 		lab.Expect(t, worker.Wait(), 0)
-		must(t, json.Unmarshal([]byte(lab.ReadFile(t, file)), &outcomes))
+		lab.Must(t, json.Unmarshal([]byte(lab.ReadFile(t, file)), &outcomes))
 		return outcomes
 	}
 }

@@ -11,13 +11,6 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func run(t *testing.T, vars env.Vars, program string, args ...string) lab.Result {
 	t.Helper()
 	return lab.Run(t, lab.Command(vars, program, args...))

@@ -65,9 +65,9 @@ spark.dynamicAllocation.initialExecutors 0
 		var reply struct{ State string }
 		lab.Eventually(t, "the end of "+id, func() bool {
 			response, err := http.Get(h.ResourceManagerWeb + "/ws/v1/cluster/apps/" + id + "/state")
-			must(t, err)
+			lab.Must(t, err)
 			defer response.Body.Close()
-			must(t, json.NewDecoder(response.Body).Decode(&reply))
+			lab.Must(t, json.NewDecoder(response.Body).Decode(&reply))
 			return slices.Contains([]string{"FINISHED", "FAILED", "KILLED"}, reply.State)
 		})
 		if reply.State != want {

@@ -86,12 +86,12 @@ func inTerminal(t *testing.T, vars env.Vars, shell string, typed []string) []str
 	cmd := exec.CommandContext(t.Context(), shell, flags...)
 	cmd.Dir, cmd.Env = vars["HOME"], vars.List()
 	terminal, err := pty.Start(cmd)
-	must(t, err)
+	lab.Must(t, err)
 	defer terminal.Close()
 	defer time.AfterFunc(5*time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
 	_, err = io.WriteString(terminal, setUp+`spark-submit() { printf '%s\n' "${@: -1}" >>words; }; firesteel() { spark-submit "$@"; }`+"\n"+
 		strings.Join(typed, "\t\n")+"\t\nexit 0\n")
-	must(t, err)
+	lab.Must(t, err)
 	screen, _ := io.ReadAll(terminal) // A terminal ends with an error.
 	if err := cmd.Wait(); err != nil {
 		t.Fatalf("%v:\n%s", err, screen)

@@ -60,8 +60,8 @@ func TestDoctor(t *testing.T) {
 			script(t, h.vars["PATH"]+"/spark-submit", "")
 		}, 0, "warn  PATH"},
 		"the script overwritten": {"4.1.0", "17.0.9", "3 12 none", func(t *testing.T, h *smallHome) {
-			must(t, os.Remove(h.dir+"/bin/spark-submit"))
-			must(t, os.Symlink(filepath.Join(lab.Bin(t), "spark-submit"), h.dir+"/bin/spark-submit"))
+			lab.Must(t, os.Remove(h.dir+"/bin/spark-submit"))
+			lab.Must(t, os.Symlink(filepath.Join(lab.Bin(t), "spark-submit"), h.dir+"/bin/spark-submit"))
 		}, 1, "runs that file with bash"},
 		"master down": {"4.1.0", "17.0.9", "3 12 none", func(_ *testing.T, h *smallHome) { h.vars["MASTER"] = "spark://127.0.0.1:1" }, 1, "connection refused"},
 		"no master":   {"4.1.0", "17.0.9", "3 12 none", func(_ *testing.T, h *smallHome) { h.vars["MASTER"] = "yran" }, 1, "yran ($MASTER) is not a master"},
@@ -83,7 +83,7 @@ func TestDoctorGivesUpOnSilentMaster(t *testing.T) {
 	}
 	t.Parallel()
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	lab.Must(t, err)
 	defer silent.Close()
 	h := newSmallHome(t, "4.1.0")
 	h.fakeRuntimes(t, "17.0.9", "3 12 none")

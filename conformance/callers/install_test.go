@@ -32,17 +32,17 @@ func newSmallHome(t *testing.T, version string) *smallHome {
 
 func script(t *testing.T, path, body string) string {
 	t.Helper()
-	must(t, os.Chmod(lab.WriteFile(t, path, "#!/bin/sh\n"+body+"\n"), 0o750))
+	lab.Must(t, os.Chmod(lab.WriteFile(t, path, "#!/bin/sh\n"+body+"\n"), 0o750))
 	return path
 }
 
 func (h *smallHome) upgradeScript(t *testing.T, version string) {
-	must(t, os.RemoveAll(h.class))
+	lab.Must(t, os.RemoveAll(h.class))
 	script(t, h.class, "echo stock "+version)
 }
 
 func (h *smallHome) upgradeJars(t *testing.T, version string) {
-	must(t, os.RemoveAll(h.dir+"/jars"))
+	lab.Must(t, os.RemoveAll(h.dir+"/jars"))
 	lab.WriteFile(t, h.dir+"/jars/spark-core_2.13-"+version+".jar", "")
 }
 
@@ -50,12 +50,12 @@ func (h *smallHome) upgradeJars(t *testing.T, version string) {
 func snapshot(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
-	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	lab.Must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		info, err := entry.Info()
-		must(t, err)
+		lab.Must(t, err)
 		content, _ := os.Readlink(path)
 		if content == "" {
 			content = lab.ReadFile(t, path)
@@ -98,9 +98,9 @@ func TestEitherProgramInstallsAlone(t *testing.T) {
 			h := newSmallHome(t, "4.1.0")
 			before := snapshot(t, h.dir)
 			program := lab.WriteFile(t, filepath.Join(t.TempDir(), name), lab.ReadFile(t, filepath.Join(lab.Bin(t), name)))
-			must(t, os.Chmod(program, 0o700))
+			lab.Must(t, os.Chmod(program, 0o700))
 			lab.Expect(t, run(t, h.vars, "/bin/sh", "-c", `umask 077; exec "$0" --install`, program), 0, "Installed")
-			must(t, os.Remove(program))
+			lab.Must(t, os.Remove(program))
 			if info, err := os.Stat(h.class); err != nil || info.Mode() != 0o755 {
 				t.Fatalf("not everyone can run it: %v, %v", info.Mode(), err)
 			}
@@ -137,8 +137,8 @@ func TestHomeOfFirstRelease(t *testing.T) {
 	h := newSmallHome(t, "4.1.0-amzn-1")
 	script(t, h.class, `echo vendor "$@" # org.apache.spark.launcher.Main`)
 	before := snapshot(t, h.dir)
-	must(t, os.Rename(h.class, h.dir+"/bin/spark-class.stock-4.1.0-amzn-1"))
-	must(t, os.WriteFile(h.class, []byte(lab.ReadFile(t, lab.Build(t, "./bench/measure")+"/measure")), 0o755))
+	lab.Must(t, os.Rename(h.class, h.dir+"/bin/spark-class.stock-4.1.0-amzn-1"))
+	lab.Must(t, os.WriteFile(h.class, []byte(lab.ReadFile(t, lab.Build(t, "./bench/measure")+"/measure")), 0o755))
 	h.fakeRuntimes(t, "17.0.9", "3 12 none")
 
 	lab.Expect(t, submit(t, h.vars, "--doctor", "--conf", "spark.firesteel.profile=4.1.0"), 0, "ok    Install")
@@ -153,8 +153,8 @@ func TestInstallSparesLinks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := newSmallHome(t, "4.1.0")
 			cached := h.dir + "/cached"
-			must(t, os.Rename(h.class, cached))
-			must(t, link(cached, h.class))
+			lab.Must(t, os.Rename(h.class, cached))
+			lab.Must(t, link(cached, h.class))
 			before := snapshot(t, h.dir)
 			lab.Expect(t, submit(t, h.vars, "--install"), 0)
 			lab.Expect(t, run(t, h.vars, cached), 0, "stock 4.1.0")
@@ -248,7 +248,7 @@ func TestInstallRefusesAndChangesNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newSmallHome(t, "4.1.0")
-			must(t, c.spoil(t, h))
+			lab.Must(t, c.spoil(t, h))
 			before := snapshot(t, h.dir)
 			lab.Expect(t, submit(t, h.vars, c.action), 1, "Error: ", c.want)
 			expectFiles(t, h.dir, before)

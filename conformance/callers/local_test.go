@@ -44,7 +44,7 @@ func TestSparkLauncher(t *testing.T) {
 func TestGetOrCreate(t *testing.T) {
 	home, vars := installed(t)
 	py4j, err := filepath.Glob(home + "/python/lib/py4j-*.zip")
-	must(t, err)
+	lab.Must(t, err)
 	delete(vars, "SPARK_HOME")
 	vars["PYTHONPATH"] = filepath.Dir(home) + ":" + strings.Join(py4j, ":")
 	lab.Expect(t, run(t, vars, "/usr/bin/env", "python3", "-c", `
@@ -78,7 +78,7 @@ func TestSparkDaemon(t *testing.T) {
 			lab.Expect(t, started, 0, "logging to ")
 			// The daemon is in the script's process group, and so ends with the test at the latest.
 			pid, err := strconv.Atoi(strings.TrimSpace(lab.ReadFile(t, fmt.Sprintf("%s/spark-lab-%s-1.pid", dir, c.class))))
-			must(t, err)
+			lab.Must(t, err)
 			_, log, _ := strings.Cut(strings.Split(started.Stdout, "\n")[0], "logging to ")
 			if strings.Contains(started.Stdout, "failed to launch") {
 				t.Fatal(started.Stdout)
@@ -117,7 +117,7 @@ func TestVersionPatterns(t *testing.T) {
 		t.Fatalf("Livy finds no Scala release in:\n%s", output)
 	}
 	_, err := os.Stat(home + "/jars/scala-library-" + scala[1] + ".jar")
-	must(t, err)
+	lab.Must(t, err)
 	// sparklyr needs exactly one line.
 	if matches := regexp.MustCompile(`(?m)   version (.*)$`).FindAllStringSubmatch(output, -1); len(matches) != 1 || matches[0][1] != lab.Newest() {
 		t.Errorf("sparklyr reads the release from %q in:\n%s", matches, output)

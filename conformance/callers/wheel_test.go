@@ -17,15 +17,15 @@ type smallPrefix struct {
 
 func newSmallPrefix(t *testing.T, site string) *smallPrefix {
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	lab.Must(t, err)
 	p := &smallPrefix{smallHome: newSmallHome(t, "4.1.0"), prefix: top + "/an [env]"}
 	lab.WriteFile(t, filepath.Join(p.prefix, site, "firesteel-1.0.dist-info/RECORD"), "")
 	home := filepath.Join(p.prefix, site, "pyspark")
-	must(t, os.Rename(p.dir, home))
+	lab.Must(t, os.Rename(p.dir, home))
 	p.dir, p.class = home, home+"/bin/spark-class"
 	lab.WriteFile(t, home+"/find_spark_home.py", "")
 	p.program = lab.WriteFile(t, p.prefix+"/bin/firesteel", lab.ReadFile(t, filepath.Join(lab.Bin(t), "spark-submit")))
-	must(t, os.Chmod(p.program, 0o755))
+	lab.Must(t, os.Chmod(p.program, 0o755))
 	p.fakeRuntimes(t, "17.0.9", "3 12 none")
 	delete(p.vars, "SPARK_HOME")
 	return p
@@ -44,10 +44,10 @@ func TestWheelSwitchesItsOwnEnvironment(t *testing.T) {
 			p.vars["PATH"] += ":" + other.dir + "/bin"
 			switch name {
 			case "conda":
-				must(t, os.Symlink("python3.12", p.prefix+"/lib/python3.1"))
+				lab.Must(t, os.Symlink("python3.12", p.prefix+"/lib/python3.1"))
 			case "behind a link":
 				link := t.TempDir() + "/spark-submit"
-				must(t, os.Symlink(p.program, link))
+				lab.Must(t, os.Symlink(p.program, link))
 				p.program = link
 			}
 			before := snapshot(t, p.dir)
@@ -71,7 +71,7 @@ func TestWheelFollowsSparkHome(t *testing.T) {
 
 func TestWheelAsksItsOwnPython(t *testing.T) {
 	p, base := newSmallPrefix(t, sitePackages), newSmallHome(t, "4.2.0")
-	must(t, os.RemoveAll(p.dir))
+	lab.Must(t, os.RemoveAll(p.dir))
 	lab.Expect(t, run(t, p.vars, p.program, "--install"), 1, "hint: install pyspark")
 	script(t, p.prefix+"/bin/python3", "echo '"+base.dir+"/__init__.py'")
 	lab.Expect(t, run(t, p.vars, p.program, "--install"), 0, "as "+base.class)
@@ -83,7 +83,7 @@ func TestWheelClearsAwayOnlyItsOwn(t *testing.T) {
 	p.vars["PATH"] += ":" + other.dir + "/bin"
 	lab.Expect(t, run(t, p.vars, p.program, "--install"), 0)
 	for _, name := range []string{"jars", "bin/spark-submit", "bin/spark-class", "find_spark_home.py"} {
-		must(t, os.RemoveAll(filepath.Join(p.dir, name)))
+		lab.Must(t, os.RemoveAll(filepath.Join(p.dir, name)))
 	}
 	settings, before := lab.WriteFile(t, p.dir+"/conf/spark-defaults.conf", "mine"), snapshot(t, other.dir)
 	lab.Expect(t, run(t, p.vars, p.program, "--uninstall"), 0, "Cleared away "+p.class)
@@ -110,8 +110,8 @@ func TestDoctorOnWheel(t *testing.T) {
 		}, 0, "the pyspark of another Python environment"},
 		"files that are links": {func(t *testing.T, p *smallPrefix) {
 			cached := t.TempDir() + "/find_spark_home.py"
-			must(t, os.Rename(p.dir+"/find_spark_home.py", cached))
-			must(t, os.Symlink(cached, p.dir+"/find_spark_home.py"))
+			lab.Must(t, os.Rename(p.dir+"/find_spark_home.py", cached))
+			lab.Must(t, os.Symlink(cached, p.dir+"/find_spark_home.py"))
 		}, 0, "pyspark's files are links"},
 		"--user for two Pythons": {func(t *testing.T, p *smallPrefix) {
 			lab.WriteFile(t, p.prefix+"/lib/python3.13/site-packages/firesteel-1.0.dist-info/RECORD", "")

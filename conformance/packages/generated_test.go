@@ -54,7 +54,7 @@ func TestGeneratedGraphs(t *testing.T) {
 // judge resolves a sketch. If that is done natively, it says how stock differs.
 func (o *oracle) judge(t *testing.T, s sketch) (difference string, native bool) {
 	dir, err := os.MkdirTemp("", "graph")
-	must(t, err)
+	lab.Must(t, err)
 	defer os.RemoveAll(dir)
 	r := lab.NewRepository(t, filepath.Join(dir, "repository"))
 	s.publish(r)
@@ -91,7 +91,7 @@ func (o *oracle) recall(t *testing.T, s sketch, ask func() outcome) outcome {
 	if content, err := os.ReadFile(path); err != nil || json.Unmarshal(content, &answer) != nil {
 		stock := ask()
 		answer.Jars, answer.Err = stock.jars, stock.err
-		must(t, fileutil.Replace(path, 0o666, func(file *os.File) error { return json.NewEncoder(file).Encode(answer) }))
+		lab.Must(t, fileutil.Replace(path, 0o666, func(file *os.File) error { return json.NewEncoder(file).Encode(answer) }))
 	}
 	return outcome{jars: answer.Jars, err: answer.Err}
 }

@@ -51,12 +51,10 @@ type outcome struct {
 func newHome(t *testing.T, q query) string {
 	// The name of t.TempDir can have a comma, which would split stock's list of jars.
 	home, err := os.MkdirTemp("", "home")
-	must(t, err)
+	lab.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	if q.m2 != "" {
-		if err := os.CopyFS(filepath.Join(home, ".m2", "repository"), os.DirFS(q.m2)); err != nil {
-			t.Fatal(err)
-		}
+		lab.Must(t, os.CopyFS(filepath.Join(home, ".m2", "repository"), os.DirFS(q.m2)))
 	}
 	return home
 }
@@ -79,10 +77,10 @@ func newOracle(t *testing.T, version string) *oracle {
 		cmd := lab.Command(o.vars, "java", slices.Concat(lab.QuickJVM, []string{"-Dflavour=mint", "-cp", classpath, "Resolver"})...)
 		cmd.Stderr = os.Stderr
 		input, err := cmd.StdinPipe()
-		must(t, err)
+		lab.Must(t, err)
 		output, err := cmd.StdoutPipe()
-		must(t, err)
-		must(t, cmd.Start())
+		lab.Must(t, err)
+		lab.Must(t, cmd.Start())
 		t.Cleanup(func() {
 			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
@@ -206,11 +204,4 @@ func digest(t *testing.T, path string) uint32 {
 		t.Fatal(err)
 	}
 	return sum.Sum32()
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

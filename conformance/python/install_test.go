@@ -65,7 +65,7 @@ func TestLeavesSparkOutAndBuildsOnce(t *testing.T) {
 		// This is the manual's way to refresh.
 		s.Add(lab.Wheel{Name: "below", Version: "1.1"})
 		s.expectPackages(s.install("requirements.txt"), "below-1.0", "delta-1.0")
-		must(t, os.RemoveAll(filepath.Join(s.cache, "python", "requests")))
+		lab.Must(t, os.RemoveAll(filepath.Join(s.cache, "python", "requests")))
 		s.expectPackages(s.install("requirements.txt"), "below-1.1", "delta-1.0")
 	})
 }
@@ -176,10 +176,10 @@ func TestIndexSettings(t *testing.T) {
 		bundle := s.install(s.write("requirements.txt", "--extra-index-url "+s.Address+"\ntool\ndirect @ "+byVariable+"direct/direct-1.0-py3-none-any.whl\n"))
 		s.expectPackages(bundle, "direct-1.0", "tool-1.0")
 		archive, err := zip.OpenReader(bundle.zip)
-		must(t, err)
+		lab.Must(t, err)
 		defer archive.Close()
 		packages, err := archive.Open("packages.tar.gz")
-		must(t, err)
+		lab.Must(t, err)
 		s.expectNoPassword("the archive", untar(t, packages))
 
 		delete(s.vars, "TOKEN")
@@ -187,7 +187,7 @@ func TestIndexSettings(t *testing.T) {
 		s.expectFailure(s.dryRun(s.write("broken.txt", "tool\n\n"+s.Address+"tool/tool-9-py3-none-any.whl\n")), "tool-9")
 		s.expectFailure(s.dryRun(s.write("wrong.txt", "-i "+strings.Replace(s.Address, "ann:", "bob:", 1)+"\nwithheld\n")), "withheld")
 		s.expectFailure(s.dryRun(s.write("typo.txt", "tool\n\ntool=1\n")), filepath.Join(s.dir, "typo.txt"), "3")
-		must(t, filepath.WalkDir(s.cache, func(path string, entry fs.DirEntry, err error) error {
+		lab.Must(t, filepath.WalkDir(s.cache, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				s.expectNoPassword(path, lab.ReadFile(t, path))
 			}
@@ -251,7 +251,7 @@ func TestKilledBuild(t *testing.T) {
 		// A run that waits for the build still keeps to its deadline.
 		late := s.command(append(onCluster(), "--master", "spark://127.0.0.1:1", "--requirements", "requirements.txt", "--timeout", "1s", "job.py")...)
 		lab.Expect(t, lab.Run(t, late), 124)
-		must(t, killed.Cmd.Process.Kill())
+		lab.Must(t, killed.Cmd.Process.Kill())
 		close(proceed)
 		if entries, _ := os.ReadDir(filepath.Join(s.cache, "python", "bundles")); len(entries) > 0 {
 			t.Errorf("the cache has %v", entries)

@@ -36,7 +36,7 @@ func newSite(t *testing.T, installer string, intercept func(http.ResponseWriter,
 	s.Configure(s.vars)
 	python, _, _ := strings.Cut(s.vars["PATH"], ":")
 	bin := t.TempDir()
-	must(t, os.Symlink(python+"/python3", bin+"/python3"))
+	lab.Must(t, os.Symlink(python+"/python3", bin+"/python3"))
 	if installer == "uv" {
 		bin += ":" + lab.UV(t)
 	}
@@ -50,13 +50,6 @@ func eachInstaller(t *testing.T, test func(*testing.T, *site)) {
 	t.Parallel()
 	for _, installer := range []string{"pip", "uv"} {
 		t.Run(installer, func(t *testing.T) { test(t, newSite(t, installer, nil)) })
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -101,7 +94,7 @@ func (s *site) outcomeOf(result lab.Result) outcome {
 	lab.Expect(s.t, result, 0)
 	s.expectNoPassword("the output", result.Stdout+result.Stderr)
 	var plan struct{ Conf map[string]string }
-	must(s.t, json.Unmarshal([]byte(result.Stdout), &plan))
+	lab.Must(s.t, json.Unmarshal([]byte(result.Stdout), &plan))
 	name, _, _ := strings.Cut(plan.Conf["spark.executorEnv.PYTHONPATH"], ".zip")
 	dir := filepath.Join(s.cache, "python", "bundles", name)
 	return outcome{dir + ".zip", dir, strings.Contains(result.Stderr, "Installing the packages of ")}
@@ -125,7 +118,7 @@ func (s *site) expectNoPassword(where, text string) {
 func (s *site) expectPackages(o outcome, want ...string) {
 	s.t.Helper()
 	got, err := fs.Glob(os.DirFS(o.dir+"/site-packages"), "*.dist-info")
-	must(s.t, err)
+	lab.Must(s.t, err)
 	if text := strings.ReplaceAll(strings.Join(got, " "), ".dist-info", ""); text != strings.Join(want, " ") {
 		s.t.Errorf("installed %q, want %q", text, want)
 	}
@@ -143,15 +136,15 @@ func (s *site) python(interpreter, entry, code string) *exec.Cmd {
 // untar returns all that a .tar.gz holds.
 func untar(t *testing.T, compressed io.Reader) string {
 	plain, err := gzip.NewReader(compressed)
-	must(t, err)
+	lab.Must(t, err)
 	var all strings.Builder
 	for archive := tar.NewReader(plain); ; {
 		_, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return all.String()
 		}
-		must(t, err)
+		lab.Must(t, err)
 		_, err = io.Copy(&all, archive)
-		must(t, err)
+		lab.Must(t, err)
 	}
 }

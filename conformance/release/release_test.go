@@ -12,13 +12,6 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // succeed returns all that a command prints, which must exit with status 0.
 func succeed(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
@@ -79,14 +72,14 @@ func TestGoInstall(t *testing.T) {
 	source, bin := clone(t), t.TempDir()
 	tool(t, source, "env", "GOBIN="+bin, "go", "install", "-buildvcs=true", "./cmd/...")
 	example := lab.WriteFile(t, filepath.Join(t.TempDir(), "pi.py"), lab.ReadFile(t, source+"/examples/pi.py"))
-	must(t, os.RemoveAll(source))
+	lab.Must(t, os.RemoveAll(source))
 	runExample(t, bin+"/spark-submit", example)
 }
 
 func TestWorkflows(t *testing.T) {
 	actionlint := filepath.Join(lab.Conda(t, "actionlint-1.7.12", "--no-deps", "actionlint=1.7.12"), "actionlint")
 	workflows, err := filepath.Glob(filepath.Join(lab.Root(), ".github/workflows/*.yml"))
-	must(t, err)
+	lab.Must(t, err)
 	tool(t, lab.Root(), append([]string{actionlint}, workflows...)...)
 	expect(t, lab.ReadFile(t, filepath.Join(lab.Root(), ".github/workflows/ci.yml")), "run: bash .ci/run")
 }

@@ -27,8 +27,8 @@ func TestSnapshot(t *testing.T) {
 	config = regexp.MustCompile(`targets: \[.*`+target+`.*\]`).ReplaceAllString(config, "targets: ["+target+"]")
 	// Side by side, the two programs would each compile all that they share.
 	tool(t, source, goreleaser, "release", "--snapshot", "--parallelism", "1", "--config", lab.WriteFile(t, filepath.Join(t.TempDir(), "goreleaser.yaml"), config))
-	must(t, os.Rename(source+"/dist", dist))
-	must(t, os.RemoveAll(source))
+	lab.Must(t, os.Rename(source+"/dist", dist))
+	lab.Must(t, os.RemoveAll(source))
 
 	// artifact returns the one file that matches, after checking its checksum.
 	artifact := func(t *testing.T, pattern string) string {
@@ -56,7 +56,7 @@ func TestSnapshot(t *testing.T) {
 	})
 	t.Run("wheel", func(t *testing.T) {
 		wheel, err := zip.OpenReader(artifact(t, "*.whl"))
-		must(t, err)
+		lab.Must(t, err)
 		defer wheel.Close()
 		if program, err := fs.ReadFile(wheel, "firesteel-0.9.0.data/scripts/firesteel"); string(program) != lab.ReadFile(t, top+"/bin/spark-submit") {
 			t.Errorf("the wheel's program is not the archive's: %v", err)
@@ -78,7 +78,7 @@ func TestSnapshot(t *testing.T) {
 	t.Run("static", func(t *testing.T) {
 		for _, name := range files[:2] {
 			program, err := elf.Open(filepath.Join(top, name))
-			must(t, err)
+			lab.Must(t, err)
 			defer program.Close()
 			if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 				t.Errorf("%s needs a dynamic loader", name)

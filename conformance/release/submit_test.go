@@ -79,7 +79,7 @@ func newImage(t *testing.T, defaults string) string {
 	program := lab.WriteFile(t, root+"/bin/spark-submit", lab.ReadFile(t, filepath.Join(lab.Bin(t), "spark-submit")))
 	lab.WriteFile(t, root+"/conf/spark-defaults.conf", defaults)
 	for _, path := range []string{filepath.Dir(root), root, program} {
-		must(t, os.Chmod(path, 0o755))
+		lab.Must(t, os.Chmod(path, 0o755))
 	}
 	return root
 }

@@ -49,13 +49,13 @@ func TestWheel(t *testing.T) {
 // expectRecorded checks RECORD, which neither twine nor the installers do.
 func expectRecorded(t *testing.T, wheel string) {
 	archive, err := zip.OpenReader(wheel)
-	must(t, err)
+	lab.Must(t, err)
 	defer archive.Close()
 	var record string
 	var scripts []string
 	for _, file := range archive.File {
 		content, err := fs.ReadFile(archive, file.Name)
-		must(t, err)
+		lab.Must(t, err)
 		if _, script, ok := strings.Cut(file.Name, ".data/scripts/"); ok {
 			scripts = append(scripts, script)
 		}
@@ -103,7 +103,7 @@ func newMachine(t *testing.T) *machine {
 	m.python = strings.TrimSpace(tool(t, "", "python3", "-c", "import sys; print(sys.executable)"))
 	path := t.TempDir()
 	for _, name := range strings.Fields("java bash env dirname grep ps rm chmod uname") {
-		must(t, os.Symlink(lab.Need(t, name, "install "+name), filepath.Join(path, name)))
+		lab.Must(t, os.Symlink(lab.Need(t, name, "install "+name), filepath.Join(path, name)))
 	}
 	delete(m.vars, "SPARK_HOME")
 	m.vars["PATH"], m.vars["PIP_NO_INDEX"], m.vars["UV_OFFLINE"], m.vars["UV_PYTHON_DOWNLOADS"] = path, "1", "1", "never"

@@ -23,12 +23,12 @@ func (j job) hasPlainClasspath() bool {
 // time. It is stock's own, and valid for one empty conf folder.
 func (s *site) useArchive(release string) {
 	java, err := exec.Command("java", "-version").CombinedOutput()
-	must(s.t, err)
+	lab.Must(s.t, err)
 	dir := lab.Tool(s.t, fmt.Sprintf("spare-archive-%s-%.4x", release, sha256.Sum256(java)), func(dir string) error {
 		scratch := s.t.TempDir()
 		jar, err := spare.SaveJar(scratch)
-		must(s.t, err)
-		must(s.t, os.MkdirAll(dir+"/conf", 0o755))
+		lab.Must(s.t, err)
+		lab.Must(s.t, os.MkdirAll(dir+"/conf", 0o755))
 		vars := lab.Vars(s.t, s.vars["SPARK_HOME"])
 		vars["SPARK_CONF_DIR"], vars["SPARK_SUBMIT_OPTS"] = dir+"/conf", strings.Join(lab.QuickJVM, " ")+" -XX:ArchiveClassesAtExit="+dir+"/classes.jsa"
 		lab.Expect(s.t, lab.Run(s.t, lab.Command(vars, vars["SPARK_HOME"]+"/bin/spark-submit", "--class", spare.WarmUpClass, jar, scratch)), 0)

@@ -13,9 +13,9 @@ import (
 // rewrite changes a file's content, but neither its size nor its time.
 func rewrite(t *testing.T, path string) {
 	info, err := os.Stat(path)
-	must(t, err)
+	lab.Must(t, err)
 	lab.WriteFile(t, path, strings.Repeat("#", int(info.Size())))
-	must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+	lab.Must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
 }
 
 // TestChangeMeetsNoOldSpare has a java that only sleeps, since which spare a
@@ -39,10 +39,10 @@ func TestChangeMeetsNoOldSpare(t *testing.T) {
 		"the heap":           {flags: []string{"--driver-memory", "2g"}},
 		"the time zone":      {change: func(s *site) { s.vars["TZ"] = "Asia/Tokyo" }},
 		"the directory": {change: func(s *site) {
-			must(s.t, os.Rename(s.dir, s.dir+".old"))
-			must(s.t, os.Mkdir(s.dir, 0o755))
+			lab.Must(s.t, os.Rename(s.dir, s.dir+".old"))
+			lab.Must(s.t, os.Mkdir(s.dir, 0o755))
 			for _, name := range []string{"/lib", "/app.py"} {
-				must(s.t, os.Rename(s.dir+".old"+name, s.dir+name))
+				lab.Must(s.t, os.Rename(s.dir+".old"+name, s.dir+name))
 			}
 		}},
 	} {
@@ -70,7 +70,7 @@ func sleepingJava(t *testing.T) string {
 	home := t.TempDir()
 	lab.WriteFile(t, home+"/release", `JAVA_VERSION="17.0.1"`)
 	lab.WriteFile(t, home+"/lib/modules", "old")
-	must(t, os.Chmod(lab.WriteFile(t, home+"/bin/java", "#!/bin/sh\ncase $* in *firesteel.Spare*) read job <&4;; *) exec sleep 600;; esac\n"), 0o755))
+	lab.Must(t, os.Chmod(lab.WriteFile(t, home+"/bin/java", "#!/bin/sh\ncase $* in *firesteel.Spare*) read job <&4;; *) exec sleep 600;; esac\n"), 0o755))
 	return home
 }
 
@@ -95,8 +95,8 @@ func TestDryRunSaysWhyItStartsCold(t *testing.T) {
 	if _, err := os.Stat(s.sparesDir()); err == nil {
 		t.Error("a dry run has made the folder of the spares")
 	}
-	must(t, os.Mkdir(s.sparesDir(), 0o700))
-	must(t, os.Chmod(s.sparesDir(), 0o755))
+	lab.Must(t, os.Mkdir(s.sparesDir(), 0o700))
+	lab.Must(t, os.Chmod(s.sparesDir(), 0o755))
 	if _, reason := s.route(script); !strings.Contains(reason, "not private") {
 		t.Errorf("with an open folder: %s", reason)
 	}

@@ -54,7 +54,7 @@ func TestKilledCaller(t *testing.T) {
 	used := s.usable(words...)
 	caller := lab.Start(t, s.withSpare(words...))
 	caller.Await("waiting")
-	must(t, caller.Cmd.Process.Kill())
+	lab.Must(t, caller.Cmd.Process.Kill())
 	s.awaitEnd(used)
 	lab.Expect(t, lab.Run(t, s.ours("--stop-spares")), 0)
 	s.awaitNoProcess()
@@ -65,7 +65,7 @@ func TestKeeperKilledDuringJob(t *testing.T) {
 	used := s.usable(s.probe()...)
 	caller := lab.Start(t, s.withSpare(s.probe("wait")...))
 	caller.Await("waiting")
-	must(t, syscall.Kill(used.KeeperPID, syscall.SIGKILL))
+	lab.Must(t, syscall.Kill(used.KeeperPID, syscall.SIGKILL))
 	lab.Expect(t, caller.Wait(), 137)
 	s.awaitEnd(used)
 }
@@ -116,7 +116,7 @@ func TestKilledSpareAndStaleSocket(t *testing.T) {
 	words := s.probe("say:ran")
 	s.order(s.withSpare(words...))
 	first := s.started()
-	must(t, syscall.Kill(first.PID, syscall.SIGKILL))
+	lab.Must(t, syscall.Kill(first.PID, syscall.SIGKILL))
 	s.awaitEnd(first)
 	if left, _ := os.ReadDir(s.sparesDir()); len(left) > 0 {
 		t.Errorf("a killed JVM leaves %v", left)
@@ -124,7 +124,7 @@ func TestKilledSpareAndStaleSocket(t *testing.T) {
 
 	s.order(s.withSpare(words...))
 	second := s.started()
-	must(t, syscall.Kill(second.KeeperPID, syscall.SIGKILL))
+	lab.Must(t, syscall.Kill(second.KeeperPID, syscall.SIGKILL))
 	s.awaitEnd(second)
 	if stale, _ := filepath.Glob(s.sparesDir() + "/*.sock"); len(stale) != 1 {
 		t.Fatalf("stale sockets: %v", stale)
@@ -156,16 +156,16 @@ func TestStreamsAreLetGo(t *testing.T) {
 	s := newestSite(t)
 	s.usable(s.probe()...)
 	r, w, err := os.Pipe()
-	must(t, err)
+	lab.Must(t, err)
 	defer r.Close()
 	ours := s.withSpare(s.probe(showJVM)...)
 	cmd := s.command("sh", append([]string{"-c", `"$@"; cat`, "sh"}, ours.Args...)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = strings.NewReader("unread"), w, w, []*os.File{w, w, w, w, w, w}
-	must(t, cmd.Start())
-	must(t, w.Close())
+	lab.Must(t, cmd.Start())
+	lab.Must(t, w.Close())
 	output, err := io.ReadAll(r)
-	must(t, err)
-	must(t, cmd.Wait())
+	lab.Must(t, err)
+	lab.Must(t, cmd.Wait())
 	if text := string(output); !strings.Contains(text, inSpare) || !strings.HasSuffix(text, "unread") || len(spare.List(s.sparesDir())) != 1 {
 		t.Errorf("spares %+v, after:\n%s", spare.List(s.sparesDir()), text)
 	}
@@ -184,7 +184,7 @@ func TestSparesAreFewAndListed(t *testing.T) {
 	s := newestSite(t)
 	for i := range 4 {
 		s.dir = fmt.Sprint(s.root, "/dir", i)
-		must(t, os.Mkdir(s.dir, 0o755))
+		lab.Must(t, os.Mkdir(s.dir, 0o755))
 		s.order(s.withSpare(s.probe()...))
 	}
 	lab.Eventually(t, "three spares", func() bool { return len(spare.List(s.sparesDir())) == 3 })
@@ -212,7 +212,7 @@ func TestBareWarmServesSpares(t *testing.T) {
 	if left := s.files(); len(left) > 0 {
 		t.Errorf("--warm leaves %v", left)
 	}
-	must(t, os.Remove(s.vars["SPARK_CONF_DIR"]+"/spark-defaults.conf"))
+	lab.Must(t, os.Remove(s.vars["SPARK_CONF_DIR"]+"/spark-defaults.conf"))
 	s.usable(s.probe()...)
 	if route, _ := s.route(s.probe()...); route != "spare" {
 		t.Errorf("a dry run reports the route %s", route)

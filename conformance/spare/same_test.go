@@ -70,7 +70,7 @@ func compare(t *testing.T, release string, j job) {
 	lab.Expect(t, want.raw, j.exit, j.prints)
 	for _, path := range want.Files {
 		if !slices.Contains(inputs, path) {
-			must(t, os.RemoveAll(filepath.Join(s.dir, path)))
+			lab.Must(t, os.RemoveAll(filepath.Join(s.dir, path)))
 		}
 	}
 	if j.gateway {
@@ -134,22 +134,22 @@ func (s *site) words(j job) []string {
 
 func (s *site) plugins() string {
 	classes, err := zip.OpenReader(lab.Jar(s.t, s.vars["SPARK_HOME"]+"/jars/*", "testdata/Plugins.java"))
-	must(s.t, err)
+	lab.Must(s.t, err)
 	defer classes.Close()
 	var content bytes.Buffer
 	jar := zip.NewWriter(&content)
-	must(s.t, jar.AddFS(classes))
+	lab.Must(s.t, jar.AddFS(classes))
 	for service, class := range map[string]string{
 		"org.apache.spark.sql.sources.DataSourceRegister": "Plugins$Source",
 		"org.apache.hadoop.fs.FileSystem":                 "Plugins$Files",
 		"org.apache.hadoop.io.compress.CompressionCodec":  "Plugins$ProbeCodec",
 	} {
 		file, err := jar.Create("META-INF/services/" + service)
-		must(s.t, err)
+		lab.Must(s.t, err)
 		_, err = file.Write([]byte(class))
-		must(s.t, err)
+		lab.Must(s.t, err)
 	}
-	must(s.t, jar.Close())
+	lab.Must(s.t, jar.Close())
 	return lab.WriteFile(s.t, s.root+"/plugins.jar", content.String())
 }
 
@@ -184,7 +184,7 @@ func (s *site) observe(j job, cmd *exec.Cmd) observation {
 	process := lab.Start(s.t, cmd)
 	if j.signal != 0 {
 		process.Await("waiting")
-		must(s.t, cmd.Process.Signal(j.signal))
+		lab.Must(s.t, cmd.Process.Signal(j.signal))
 	}
 	raw := process.Wait()
 	log := lines(number.ReplaceAllString(steady(raw.Stderr), "N"))

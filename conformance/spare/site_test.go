@@ -28,25 +28,18 @@ type site struct {
 func newSite(t *testing.T, home string) *site {
 	// The path of a socket has to be short.
 	root, err := os.MkdirTemp("/tmp", "spare")
-	must(t, err)
+	lab.Must(t, err)
 	s := &site{t: t, vars: lab.Vars(t, home), root: root, dir: root + "/dir"}
 	s.vars["TMPDIR"], s.vars["FIRESTEEL_CACHE_DIR"], s.vars["PWD"] = root, root+"/cache", s.dir
 	s.vars["SPARK_SUBMIT_OPTS"] = strings.Join(lab.QuickJVM, " ") + " -Xverify:none -Djava.io.tmpdir=" + root + "/java"
-	must(t, os.Mkdir(s.dir, 0o755))
-	must(t, os.Mkdir(root+"/java", 0o755))
+	lab.Must(t, os.Mkdir(s.dir, 0o755))
+	lab.Must(t, os.Mkdir(root+"/java", 0o755))
 	t.Cleanup(func() {
 		spare.StopAll(s.sparesDir())
 		s.awaitNoProcess()
-		must(t, os.RemoveAll(root))
+		lab.Must(t, os.RemoveAll(root))
 	})
 	return s
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (s *site) sparesDir() string { return spare.Dir(&env.Host{Vars: s.vars}) }
@@ -68,7 +61,7 @@ func (s *site) withSpare(words ...string) *exec.Cmd {
 // probe returns the arguments that run Probe.java with some steps.
 func (s *site) probe(steps ...string) []string {
 	jars, err := filepath.EvalSymlinks(s.vars["SPARK_HOME"] + "/jars")
-	must(s.t, err)
+	lab.Must(s.t, err)
 	return append([]string{"--class", "Probe", lab.Jar(s.t, jars+"/*", "testdata/Probe.java")}, steps...)
 }
 
@@ -152,7 +145,7 @@ func (s *site) awaitNoProcess() {
 	s.t.Helper()
 	lab.Eventually(s.t, "the end of all processes", func() bool {
 		commands, err := exec.Command("ps", "-axww", "-o", "args=").Output()
-		must(s.t, err)
+		lab.Must(s.t, err)
 		return !strings.Contains(string(commands), s.root+"/")
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
 const nobody = 65534
@@ -19,7 +21,7 @@ func TestOtherUserCannotConnect(t *testing.T) {
 	}
 	s := newestSite(t)
 	s.vars["JAVA_HOME"] = sleepingJava(t)
-	must(t, os.Chmod(s.root, 0o755))
+	lab.Must(t, os.Chmod(s.root, 0o755))
 	defer unix.Umask(unix.Umask(0))
 	s.order(s.withSpare("app.py"))
 	sockets, _ := filepath.Glob(s.sparesDir() + "/*.sock")
@@ -42,7 +44,7 @@ func TestOtherUserCannotConnect(t *testing.T) {
 		}()
 		return <-result
 	}
-	must(t, dial(0))
+	lab.Must(t, dial(0))
 	if err := dial(nobody); !errors.Is(err, unix.EACCES) {
 		t.Errorf("as nobody: %v", err)
 	}

@@ -45,11 +45,11 @@ func (c *cluster) testLibraryCache(t *testing.T) {
 		t.Fatalf("the cache holds %v", entries)
 	}
 	file, err := c.files.Open(t.Context(), entries[0].Path)
-	must(t, err)
+	lab.Must(t, err)
 	defer file.Close()
 	sum := sha256.New()
 	_, err = io.Copy(sum, file)
-	must(t, err)
+	lab.Must(t, err)
 	if want := fmt.Sprintf("spark-libs-%x.zip", sum.Sum(nil)); entries[0].Path.Name() != want {
 		t.Errorf("%s should be called %s", entries[0].Path, want)
 	}
@@ -72,14 +72,14 @@ func (c *cluster) testLibraryCache(t *testing.T) {
 	lab.Expect(t, fallback, 0, "org.apache.spark.deploy.SparkSubmit", "spark.yarn.archive="+entries[0].Path.String())
 
 	before, err := os.Stat(extra)
-	must(t, err)
+	lab.Must(t, err)
 	lab.WriteFile(t, extra, "other")
-	must(t, os.Chtimes(extra, before.ModTime(), before.ModTime()))
+	lab.Must(t, os.Chtimes(extra, before.ModTime(), before.ModTime()))
 	lab.Expect(t, submit().Wait(), 0, "Keeping Spark's libraries in")
 	if entries := c.list(t, cache); len(entries) != 2 {
 		t.Errorf("after a jar has changed, the cache holds %v", entries)
 	}
 
-	must(t, c.files.Chmod(t.Context(), c.path(cache), 0o777))
+	lab.Must(t, c.files.Chmod(t.Context(), c.path(cache), 0o777))
 	lab.Expect(t, submit().Wait(), 1, "is not private to "+user)
 }

@@ -66,7 +66,7 @@ func startCluster(t *testing.T, options lab.HadoopOptions) *cluster {
 	host, conf, user := c.logIn(t, c.Vars(t, lab.Spark(t, lab.Newest())), map[string]string{"spark.hadoop.fs.viewfs.mounttable.all.linkFallback": c.FS})
 	c.files = storage.New(host, conf, user)
 	c.manager = rpc.New(conf, user, rpc.Server{Address: c.ResourceManager, Protocol: clientProtocol})
-	t.Cleanup(func() { must(t, errors.Join(c.files.Close(), c.manager.Close())) })
+	t.Cleanup(func() { lab.Must(t, errors.Join(c.files.Close(), c.manager.Close())) })
 	return c
 }
 
@@ -75,17 +75,10 @@ func (c *cluster) logIn(t *testing.T, vars env.Vars, settings map[string]string)
 	t.Helper()
 	host := &env.Host{Vars: vars, Dir: c.dir, Home: vars["SPARK_HOME"], Version: lab.Newest()}
 	conf, err := hadoop.LoadYARN(host, lab.Properties(host), settings)
-	must(t, err)
+	lab.Must(t, err)
 	user, err := hadoop.LogIn(host, conf, hadoop.Identity{})
-	must(t, err)
+	lab.Must(t, err)
 	return host, conf, user
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func writeFiles(t *testing.T) string {
@@ -109,9 +102,9 @@ func zipOf(t *testing.T, name, content string) string {
 	var buffer bytes.Buffer
 	archive := zip.NewWriter(&buffer)
 	entry, err := archive.Create(name)
-	must(t, err)
+	lab.Must(t, err)
 	_, err = entry.Write([]byte(content))
-	must(t, errors.Join(err, archive.Close()))
+	lab.Must(t, errors.Join(err, archive.Close()))
 	return buffer.String()
 }
 
@@ -122,8 +115,8 @@ func slimHome(t *testing.T, version string) string {
 	lab.WriteFile(t, slim+"/jars/README", "not a jar")
 	for _, pattern := range []string{"python", "jars/spark-core_*", "jars/spark-yarn_*", "jars/spark-launcher_*", "jars/hadoop-client-api-*"} {
 		paths, err := filepath.Glob(filepath.Join(full, pattern))
-		must(t, err)
-		must(t, os.Symlink(paths[0], slim+strings.TrimPrefix(paths[0], full)))
+		lab.Must(t, err)
+		lab.Must(t, os.Symlink(paths[0], slim+strings.TrimPrefix(paths[0], full)))
 	}
 	return slim
 }
@@ -165,7 +158,7 @@ type application struct{ ID, State string }
 func (c *cluster) applications(t *testing.T, user string) (apps []application) {
 	t.Helper()
 	reply, err := c.manager.Call(t.Context(), "getApplications", wire.Message(nil).Text(3, user))
-	must(t, err)
+	lab.Must(t, err)
 	states := strings.Fields("- NEW NEW_SAVING SUBMITTED ACCEPTED RUNNING FINISHED FAILED KILLED")
 	for _, report := range wire.Parse(reply).Repeated(1) {
 		apps = append(apps, application{idOf(report), states[wire.Parse(report).Int(8)]})
@@ -190,7 +183,7 @@ func (c *cluster) list(t *testing.T, dir string) []storage.Info {
 	t.Helper()
 	entries, err := c.files.List(t.Context(), c.path(dir))
 	if !errors.Is(err, fs.ErrNotExist) {
-		must(t, err)
+		lab.Must(t, err)
 	}
 	return entries
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
 	"github.com/firesteel-spark/firesteel/internal/java/javaprops"
 	"github.com/firesteel-spark/firesteel/internal/java/uri"
+	"github.com/firesteel-spark/firesteel/internal/lab"
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
@@ -53,7 +54,7 @@ func (c *cluster) describeSubmission(t *testing.T, context []byte) []string {
 	for _, variable := range container.Messages(4) {
 		if variable.Text(1) == "SPARK_YARN_STAGING_DIR" {
 			staging, err := c.files.Stat(t.Context(), c.path(variable.Text(2)))
-			must(t, err)
+			lab.Must(t, err)
 			lines = append(lines, c.describeFile(t, staging)...)
 		}
 	}
@@ -72,7 +73,7 @@ func describeMessage(t *testing.T, path string, message []byte) (lines []string)
 	for len(message) > 0 {
 		tag, kind, size := protowire.ConsumeField(message)
 		number := wire.Number(tag)
-		must(t, protowire.ParseError(size))
+		lab.Must(t, protowire.ParseError(size))
 		field, name := wire.Parse(message[:size]), fmt.Sprintf("%s.%d", path, number)
 		message = message[size:]
 		switch {
@@ -115,7 +116,7 @@ func describeTokenConf(encoded []byte) (lines []string) {
 
 func (c *cluster) checkStamp(t *testing.T, place storage.Path, size, time string) {
 	info, err := c.files.Stat(t.Context(), c.files.Qualify(place))
-	must(t, err)
+	lab.Must(t, err)
 	if size != strconv.FormatInt(info.Size, 10) || time != strconv.FormatInt(info.ModTime.UnixMilli(), 10) {
 		t.Errorf("%s is listed with size %s and time %s, but is %+v", place, size, time, info)
 	}
@@ -138,20 +139,20 @@ func (c *cluster) describeFile(t *testing.T, info storage.Info) []string {
 		return lines
 	}
 	file, err := c.files.Open(t.Context(), info.Path)
-	must(t, err)
+	lab.Must(t, err)
 	defer file.Close()
 	content, err := io.ReadAll(file)
-	must(t, err)
+	lab.Must(t, err)
 	if !strings.HasPrefix(name, "__spark_") {
 		return append(lines, fmt.Sprintf("content %s %x", name, sha256.Sum256(content)))
 	}
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
-	must(t, err)
+	lab.Must(t, err)
 	for _, entry := range archive.File {
 		lines = append(lines, "entry "+name+" "+entry.Name)
 		if !entry.FileInfo().IsDir() {
 			content, err := fs.ReadFile(archive, entry.Name)
-			must(t, err)
+			lab.Must(t, err)
 			lines = append(lines, c.describeEntry(t, entry.Name, content)...)
 		}
 	}
@@ -168,7 +169,7 @@ func (c *cluster) describeEntry(t *testing.T, name string, content []byte) (line
 				Final bool   `xml:"final"`
 			} `xml:"property"`
 		}
-		must(t, xml.Unmarshal(content, &conf))
+		lab.Must(t, xml.Unmarshal(content, &conf))
 		for _, p := range conf.Properties {
 			// Hadoop's client leaves these behind, and sets them again wherever it runs.
 			if !strings.HasPrefix(p.Name, "rpc.engine.") {
@@ -177,7 +178,7 @@ func (c *cluster) describeEntry(t *testing.T, name string, content []byte) (line
 		}
 	case "__spark_conf__.properties", "__spark_dist_cache__.properties":
 		entries, err := javaprops.Parse(string(content))
-		must(t, err)
+		lab.Must(t, err)
 		cache := map[string][]string{}
 		for _, e := range entries {
 			list := strings.TrimPrefix(e.Key, "spark.yarn.cache.")
@@ -187,7 +188,7 @@ func (c *cluster) describeEntry(t *testing.T, name string, content []byte) (line
 		}
 		for i, file := range cache["filenames"] {
 			u, err := uri.Parse(file)
-			must(t, err)
+			lab.Must(t, err)
 			c.checkStamp(t, storage.Path{Scheme: u.Scheme, Authority: u.Authority, Path: u.Path()}, cache["sizes"][i], cache["timestamps"][i])
 		}
 	default:

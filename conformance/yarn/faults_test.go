@@ -156,8 +156,8 @@ func (c *cluster) testRestart(t *testing.T, vars env.Vars, user string) {
 
 func (c *cluster) testFailedSubmissions(t *testing.T) {
 	loop := filepath.Join(t.TempDir(), "loop")
-	must(t, os.Mkdir(loop, 0o755))
-	must(t, os.Symlink(".", loop+"/again"))
+	lab.Must(t, os.Mkdir(loop, 0o755))
+	lab.Must(t, os.Symlink(".", loop+"/again"))
 	// The uploads share the connection that breaks, so any of them may be the first to fail.
 	brokenUpload := c.stagingThrough(t, func(method string, request []byte) relayAction {
 		if method == "addBlock" && strings.HasSuffix(wire.Parse(request).Text(1), "/data.txt") {
@@ -194,10 +194,10 @@ func (c *cluster) testFailedSubmissions(t *testing.T) {
 		client.Await("(state: ACCEPTED)")
 		id := idPattern.FindString(client.Output())
 		request, err := http.NewRequest(http.MethodPut, c.ResourceManagerWeb+"/ws/v1/cluster/apps/"+id+"/state?user.name="+user, strings.NewReader(`{"state":"KILLED"}`))
-		must(t, err)
+		lab.Must(t, err)
 		request.Header.Set("Content-Type", "application/json")
 		response, err := http.DefaultClient.Do(request)
-		must(t, err)
+		lab.Must(t, err)
 		response.Body.Close()
 		lab.Expect(t, client.Wait(), 1, "Application report for "+id+" (state: KILLED)", "Application "+id+" is killed")
 		c.expectStagingFolders(t, user, 0)
@@ -225,7 +225,7 @@ func (c *cluster) testSignals(t *testing.T) {
 			}))...)
 			lab.Eventually(t, test.method, held.Load)
 			c.expectStagingFolders(t, user, 1)
-			must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
+			lab.Must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
 			lab.Expect(t, client.Wait(), 128+int(syscall.SIGTERM))
 			c.expectStates(t, user, test.states...)
 			c.expectStagingFolders(t, user, 0)

@@ -165,9 +165,9 @@ func (c *cluster) testTwoAttempts(t *testing.T, vars env.Vars, _ string) {
 func (c *cluster) testNoProfile(t *testing.T, _ env.Vars, user string) {
 	apache, vendor := lab.Spark(t, lab.Newest()), lab.CopySpark(t, lab.Newest())
 	jars, err := filepath.Glob(apache + "/jars/*.jar")
-	must(t, errors.Join(err, os.Remove(vendor+"/jars"), os.Mkdir(vendor+"/jars", 0o755)))
+	lab.Must(t, errors.Join(err, os.Remove(vendor+"/jars"), os.Mkdir(vendor+"/jars", 0o755)))
 	for _, jar := range jars {
-		must(t, os.Symlink(jar, vendor+"/jars/"+strings.Replace(filepath.Base(jar), lab.Newest()+".jar", lab.Newest()+"-vendor-1.jar", 1)))
+		lab.Must(t, os.Symlink(jar, vendor+"/jars/"+strings.Replace(filepath.Base(jar), lab.Newest()+".jar", lab.Newest()+"-vendor-1.jar", 1)))
 	}
 	vars := withPython(t, c.Vars(t, vendor))
 	vars["HADOOP_USER_NAME"], vars["SPARK_SUBMIT_OPTS"] = user, strings.Join(lab.QuickJVM, " ")

@@ -45,17 +45,17 @@ livy.file.local-dir-whitelist = %s
 	call := func(method, path, body string) {
 		t.Helper()
 		request, err := http.NewRequestWithContext(t.Context(), method, fmt.Sprintf("http://127.0.0.1:%d/batches%s", port, path), strings.NewReader(body))
-		must(t, err)
+		lab.Must(t, err)
 		request.Header.Set("Content-Type", "application/json")
 		response, err := http.DefaultClient.Do(request)
-		must(t, err)
+		lab.Must(t, err)
 		defer response.Body.Close()
 		var reply json.RawMessage
-		must(t, json.NewDecoder(response.Body).Decode(&reply))
+		lab.Must(t, json.NewDecoder(response.Body).Decode(&reply))
 		if response.StatusCode >= http.StatusMultipleChoices {
 			t.Fatalf("%s %s: %s", method, path, reply)
 		}
-		must(t, json.Unmarshal(reply, &batch))
+		lab.Must(t, json.Unmarshal(reply, &batch))
 	}
 	call(http.MethodPost, "", fmt.Sprintf(`{"file": "file://%s/app.jar", "className": "App", "name": "from Livy", "args": ["one"],
 		"proxyUser": "livy-user", "queue": "parked", "conf": {"spark.yarn.jars": "local:/opt/spark/jars/*"}}`, c.dir))

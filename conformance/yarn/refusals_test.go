@@ -16,7 +16,7 @@ import (
 func withFakeJava(t *testing.T, vars env.Vars) env.Vars {
 	vars = maps.Clone(vars)
 	vars["JAVA_HOME"] = t.TempDir()
-	must(t, os.Chmod(lab.WriteFile(t, filepath.Join(vars["JAVA_HOME"], "bin/java"), "#!/bin/sh\necho java \"$@\"\n"), 0o755))
+	lab.Must(t, os.Chmod(lab.WriteFile(t, filepath.Join(vars["JAVA_HOME"], "bin/java"), "#!/bin/sh\necho java \"$@\"\n"), 0o755))
 	return vars
 }
 
@@ -25,7 +25,7 @@ func (c *cluster) expectRoute(t *testing.T, vars env.Vars, route, reason string,
 	result := c.start(t, withFakeJava(t, vars), parked(append(options, "--dry-run", "--json")...)...).Wait()
 	lab.Expect(t, result, 0)
 	var report struct{ Route, Reason string }
-	must(t, json.Unmarshal([]byte(result.Stdout), &report))
+	lab.Must(t, json.Unmarshal([]byte(result.Stdout), &report))
 	if report.Route != route || !strings.Contains(report.Reason, reason) {
 		t.Errorf("route %s because %q, want %s because of %q", report.Route, report.Reason, route, reason)
 	}

@@ -15,7 +15,7 @@ func (c *cluster) testObjectStore(t *testing.T, vars env.Vars, user string, s3 *
 	defer bucket.Close()
 	files := map[string]string{"main.jar": zipOf(t, "META-INF/MANIFEST.MF", "Main-Class: App\n"), "a.txt": "one", "b.txt": "two"}
 	for name, content := range files {
-		must(t, bucket.Create(t.Context(), storage.ParsePath(root+name), storage.CreateOptions{}, func(w io.Writer) error {
+		lab.Must(t, bucket.Create(t.Context(), storage.ParsePath(root+name), storage.CreateOptions{}, func(w io.Writer) error {
 			_, err := io.WriteString(w, content)
 			return err
 		}))
@@ -28,7 +28,7 @@ func (c *cluster) testObjectStore(t *testing.T, vars env.Vars, user string, s3 *
 	lab.Expect(t, result, 0, "(state: ACCEPTED)")
 	for name, content := range files {
 		staged, err := c.files.ReadFile(t.Context(), c.path("/user/"+user+"/.sparkStaging/"+idPattern.FindString(result.Stderr)+"/"+name), 1<<20)
-		if must(t, err); string(staged) != content {
+		if lab.Must(t, err); string(staged) != content {
 			t.Errorf("%s is staged as %q", name, staged)
 		}
 	}

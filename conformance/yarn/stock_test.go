@@ -90,16 +90,16 @@ func (c *cluster) shareFiles(t *testing.T) {
 		"shared/libs.zip": 0o644, "shared/jars/one.jar": 0o644, "shared/jars/two.jar": 0o644, "shared/jars/sub/three.jar": 0o644,
 		"shared/open.txt": 0o644, "shared/secret.txt": 0o640, "shared/remote.py": 0o644, "closed/inside.txt": 0o644,
 	} {
-		must(t, c.files.Create(t.Context(), c.path("/tmp/"+name), storage.CreateOptions{Mode: mode}, func(w io.Writer) error {
+		lab.Must(t, c.files.Create(t.Context(), c.path("/tmp/"+name), storage.CreateOptions{Mode: mode}, func(w io.Writer) error {
 			_, err := io.WriteString(w, name)
 			return err
 		}))
 	}
-	must(t, c.files.Create(t.Context(), c.path("/tmp/shared/main.jar"), storage.CreateOptions{}, func(w io.Writer) error {
+	lab.Must(t, c.files.Create(t.Context(), c.path("/tmp/shared/main.jar"), storage.CreateOptions{}, func(w io.Writer) error {
 		_, err := io.WriteString(w, zipOf(t, "META-INF/MANIFEST.MF", "Manifest-Version: 1.0\nMain-Class: org.example.Main\n"))
 		return err
 	}))
-	must(t, c.files.Chmod(t.Context(), c.path("/tmp/closed"), 0o750))
+	lab.Must(t, c.files.Chmod(t.Context(), c.path("/tmp/closed"), 0o750))
 }
 
 // runStock submits all cases from one JVM, and returns what it logged for each.

@@ -30,7 +30,7 @@ func (c *secureCluster) submitted(t *testing.T, log string) (string, hadoop.Cred
 	const context, user, container, tokens = 2, 3, 5, 2
 	state := wire.Parse([]byte(lab.ReadFile(t, filepath.Join(c.stateStore, "FSRMStateRoot/RMAppRoot", id, id))))
 	credentials, err := hadoop.ParseCredentials(state.Message(context).Message(container).Bytes(tokens))
-	must(t, err)
+	lab.Must(t, err)
 	return state.Text(user), credentials
 }
 
@@ -136,9 +136,9 @@ func (c *secureCluster) managerToken(t *testing.T, vars env.Vars) hadoop.Token {
 	conn := rpc.New(conf, user, rpc.Server{Address: c.ResourceManager, Protocol: clientProtocol, PrincipalKey: "yarn.resourcemanager.principal"})
 	defer conn.Close()
 	reply, err := conn.Call(t.Context(), "getDelegationToken", wire.Message(nil).Text(1, "hadoop"))
-	must(t, err)
+	lab.Must(t, err)
 	token := hadoop.TokenOf(wire.Parse(reply).Message(1))
 	token.Service, err = hadoop.TokenService(t.Context(), conf, c.ResourceManager)
-	must(t, err)
+	lab.Must(t, err)
 	return token
 }

@@ -46,7 +46,7 @@ func (c *cluster) testWaiting(t *testing.T) {
 		client.Kill()
 		const users, timeouts, timeout, remainingSeconds = 3, 26, 2, 3
 		reply, err := c.manager.Call(t.Context(), "getApplications", wire.Message(nil).Text(users, user))
-		must(t, err)
+		lab.Must(t, err)
 		left := time.Duration(wire.Parse(reply).Message(1).Message(timeouts).Message(timeout).Int(remainingSeconds)) * time.Second
 		if (left - 10*time.Hour).Abs() > 10*time.Minute {
 			t.Errorf("YARN gives the job %v", left)
@@ -57,7 +57,7 @@ func (c *cluster) testWaiting(t *testing.T) {
 		lab.Expect(t, c.start(t, c.client(t, vars["SPARK_HOME"], "first"), parked(noWait)...).Wait(), 0)
 		client := c.start(t, vars, parked("--wait", "--kill-on-signal")...)
 		client.Await("has not started: ")
-		must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
+		lab.Must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
 		lab.Expect(t, client.Wait(), 143)
 		c.expectStates(t, user, "KILLED")
 		c.expectStagingFolders(t, user, 0)
@@ -65,7 +65,7 @@ func (c *cluster) testWaiting(t *testing.T) {
 	c.asUser(t, "signal-leaves-the-job", func(t *testing.T, vars env.Vars, user string) {
 		client := c.start(t, vars, parked()...)
 		client.Await("(state: ACCEPTED)")
-		must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
+		lab.Must(t, client.Cmd.Process.Signal(syscall.SIGTERM))
 		lab.Expect(t, client.Wait(), 143)
 		c.expectStates(t, user, "ACCEPTED")
 		c.expectStagingFolders(t, user, 1)

@@ -30,7 +30,7 @@ func newLaunch(t *testing.T) Launch {
 	for name, content := range map[string]string{
 		"jdk/bin/java": fakeJava, "jdk/release": `JAVA_VERSION="17.0.1"`, "jdk/lib/modules": "", "conf/a.xml": "", "jars/a.jar": "",
 	} {
-		must(t, os.Chmod(lab.WriteFile(t, filepath.Join(dir, name), content), 0o755))
+		lab.Must(t, os.Chmod(lab.WriteFile(t, filepath.Join(dir, name), content), 0o755))
 	}
 	vars := env.Vars{"JAVA_HOME": dir + "/jdk", "FIRESTEEL_CACHE_DIR": dir + "/cache", "PATH": os.Getenv("PATH")}
 	return Launch{
@@ -40,16 +40,9 @@ func newLaunch(t *testing.T) Launch {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func record(t *testing.T, l Launch, classes string) (string, error) {
 	r, err := Begin(l)
-	must(t, err)
+	lab.Must(t, err)
 	defer r.Close()
 	lab.WriteFile(t, strings.TrimPrefix(r.Job.Args[1], "-XX:DumpLoadedClassList="), classes)
 	return r.Finish(t.Context())
@@ -83,32 +76,32 @@ func TestWhatMakesAnArchiveStale(t *testing.T) {
 			l.Command.Args[2], l.AppEntries = l.Command.Args[2]+":app.jar", 1
 		}, true},
 		"a touched jar": {func(t *testing.T, l *Launch, _ string) {
-			must(t, os.Chtimes(l.Host.Abs("jars/a.jar"), time.Time{}, time.Unix(1e9, 0)))
+			lab.Must(t, os.Chtimes(l.Host.Abs("jars/a.jar"), time.Time{}, time.Unix(1e9, 0)))
 		}, false},
 		"a lost link": {func(t *testing.T, l *Launch, _ string) {
-			must(t, os.RemoveAll(l.Host.Abs("cache/warm/links")))
+			lab.Must(t, os.RemoveAll(l.Host.Abs("cache/warm/links")))
 		}, false},
 		"a loop of symbolic links": {func(t *testing.T, l *Launch, _ string) {
 			for _, name := range []string{"conf/x", "conf/y"} {
-				must(t, os.Symlink(".", l.Host.Abs(name)))
+				lab.Must(t, os.Symlink(".", l.Host.Abs(name)))
 			}
 		}, false},
 		"a cut archive": {func(t *testing.T, _ *Launch, archive string) {
-			must(t, os.Chmod(archive, 0o644))
-			must(t, os.Truncate(archive, 1))
+			lab.Must(t, os.Chmod(archive, 0o644))
+			lab.Must(t, os.Truncate(archive, 1))
 		}, false},
 		"a cache in a folder that anyone can write": {func(t *testing.T, l *Launch, _ string) {
-			must(t, os.Chmod(l.Host.Dir, 0o777))
+			lab.Must(t, os.Chmod(l.Host.Dir, 0o777))
 			if _, err := Begin(*l); err == nil {
 				t.Error("a recording begins, whose archive would not be used")
 			}
 		}, false},
-		"an archive that anyone can write": {func(t *testing.T, _ *Launch, archive string) { must(t, os.Chmod(archive, 0o666)) }, false},
+		"an archive that anyone can write": {func(t *testing.T, _ *Launch, archive string) { lab.Must(t, os.Chmod(archive, 0o666)) }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLaunch(t)
 			archive, err := record(t, l, "A\n")
-			must(t, err)
+			lab.Must(t, err)
 			c.change(t, &l, archive)
 			got := Apply(l)
 			if c.used && got.Args[1] != "-XX:SharedArchiveFile="+archive || !c.used && got != l.Command {
@@ -124,7 +117,7 @@ func TestJava21GetsNoJarTwice(t *testing.T) {
 	other := lab.WriteFile(t, l.Host.Abs("jars/b.jar"), "")
 	l.Command.Args[2] = "jars/a.jar:jars/*:more/*"
 	_, err := record(t, l, "A\n")
-	must(t, err)
+	lab.Must(t, err)
 	if got, want := Apply(l).Args, "jars/a.jar:"+other+":more/*"; !slices.Contains(got, want) {
 		t.Errorf("got %q, want the class path %q", got, want)
 	}
@@ -133,9 +126,9 @@ func TestJava21GetsNoJarTwice(t *testing.T) {
 func TestJobsShareAnArchive(t *testing.T) {
 	l := newLaunch(t)
 	_, err := record(t, l, "A id: 0\nB id: 1\nApp id: 2 super: 0 source: app.jar\n")
-	must(t, err)
+	lab.Must(t, err)
 	archive, err := record(t, l, "A id: 0\nC id: 1\n@lambda-proxy C run\ncut sho")
-	must(t, err)
+	lab.Must(t, err)
 	if got, want := lab.ReadFile(t, archive), "A\nB\nC\n@lambda-proxy C run\n"; got != want {
 		t.Errorf("archived %q, want %q", got, want)
 	}
@@ -161,14 +154,14 @@ func TestPruning(t *testing.T) {
 	daysOld := []int{4, 3, 2, 1}
 	for n, days := range daysOld {
 		archive, err := record(t, numbered(n), "A\n")
-		must(t, err)
-		must(t, os.Chtimes(filepath.Dir(archive), time.Time{}, time.Now().AddDate(0, 0, -days)))
+		lab.Must(t, err)
+		lab.Must(t, os.Chtimes(filepath.Dir(archive), time.Time{}, time.Now().AddDate(0, 0, -days)))
 	}
 	abandoned := filepath.Dir(lab.WriteFile(t, l.Host.Abs("cache/warm/recording-1/classes"), ""))
-	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().AddDate(0, 0, -31)))
+	lab.Must(t, os.Chtimes(abandoned, time.Time{}, time.Now().AddDate(0, 0, -31)))
 	Apply(numbered(0)) // Now the second is the one that was used longest ago.
 	_, err := record(t, numbered(4), "A\n")
-	must(t, err)
+	lab.Must(t, err)
 	for n := range 5 {
 		if kept := Apply(numbered(n)) != l.Command; kept != (n != 1) {
 			t.Errorf("archive %d: kept = %t", n, kept)

@@ -8,6 +8,7 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/yarn/sparklauncher"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
+	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
 // A real job cannot be made to end in each of these ways on demand.
@@ -39,7 +40,7 @@ func TestEndings(t *testing.T) {
 			for d.StockWaits(status) {
 				var err error
 				status, err = d.Next(t.Context())
-				must(t, err)
+				lab.Must(t, err)
 			}
 			expectError(t, d.Finish(t.Context(), status), test.message)
 			state, _ := d.(*driver).report.launcherState()
@@ -71,7 +72,7 @@ func TestASilentConnectionIsLeftBehind(t *testing.T) {
 	s := newSite(t, rm)
 	d := s.submit()
 	_, err := d.Next(t.Context())
-	must(t, err)
+	lab.Must(t, err)
 	rm.setApp(appReport(stateRunning, finalUndefined, ""))
 	stuck, ended := make(chan bool, 1), make(chan error)
 	rm.setFault(func(_ string, connection int32) string {
@@ -92,7 +93,7 @@ func TestASilentConnectionIsLeftBehind(t *testing.T) {
 	if status, err := d.Probe(t.Context()); err != nil || status.Phase != cluster.Running || s.log.String() != logged {
 		t.Errorf("Probe: %+v, %v:\n%s", status, err, s.log.String())
 	}
-	must(t, d.Kill(t.Context()))
+	lab.Must(t, d.Kill(t.Context()))
 	cancel()
 	expectError(t, <-ended, "canceled")
 	if status, err := d.Next(t.Context()); err != nil || status.Phase != cluster.Killed {

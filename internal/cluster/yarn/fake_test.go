@@ -217,7 +217,7 @@ func (s *site) connect() (cluster.Client, error) {
 func (s *site) client() cluster.Client {
 	s.t.Helper()
 	c, err := s.connect()
-	must(s.t, err)
+	lab.Must(s.t, err)
 	return c
 }
 
@@ -232,14 +232,14 @@ func (s *site) prepare() (cluster.Prepared, error) {
 func (s *site) prepared() cluster.Prepared {
 	s.t.Helper()
 	p, err := s.prepare()
-	must(s.t, err)
+	lab.Must(s.t, err)
 	return p
 }
 
 func (s *site) submit() cluster.Driver {
 	s.t.Helper()
 	d, err := s.prepared().Submit(s.t.Context())
-	must(s.t, err)
+	lab.Must(s.t, err)
 	return d
 }
 
@@ -254,13 +254,6 @@ func (s *site) staged() (names []string) {
 		}
 	}
 	return names
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func expectError(t *testing.T, err error, text string) {

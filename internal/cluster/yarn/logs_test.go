@@ -84,7 +84,7 @@ func TestLogsCopiesEachByteOnce(t *testing.T) {
 	d := newSite(t, rm).submit()
 	var copied strings.Builder
 	for range 8 {
-		must(t, d.Logs(t.Context(), &copied, whileRunning))
+		lab.Must(t, d.Logs(t.Context(), &copied, whileRunning))
 	}
 	rm.locked(func() {
 		if copied.String() != log {
@@ -100,15 +100,15 @@ func TestLogsOfEachAttempt(t *testing.T) {
 	})).submit()
 	var copied strings.Builder
 	rm.setAttempts(attemptRunning)
-	must(t, d.Logs(t.Context(), &copied, whileRunning))
+	lab.Must(t, d.Logs(t.Context(), &copied, whileRunning))
 
 	// The second attempt's container has no files yet, and then ends unseen.
 	rm.locked(func() { logs["01 stderr"] += "trace 1\n" })
 	rm.setAttempts(attemptFailed, attemptRunning)
-	must(t, d.Logs(t.Context(), &copied, whileRunning))
+	lab.Must(t, d.Logs(t.Context(), &copied, whileRunning))
 	rm.locked(func() { logs["02 stderr"], logs["02 stdout"] = "start 2\n", "result 2\n" })
 	rm.setAttempts(attemptFailed, attemptFinished)
-	must(t, d.Logs(t.Context(), &copied, afterTheEnd))
+	lab.Must(t, d.Logs(t.Context(), &copied, afterTheEnd))
 	if want := "start 1\ntrace 1\nstart 2\nresult 2\n"; copied.String() != want {
 		t.Errorf("copied %q, want %q", copied.String(), want)
 	}
@@ -119,7 +119,7 @@ func aggregatedSite(t *testing.T, format string) (_ *site, _ *fakeRM, stopServin
 	rm, serving, root := startRM(t), true, t.TempDir()
 	node := rm.startNode(t, func(_, file string) (string, bool) { return map[string]string{"stderr": "attempt 1 "}[file], serving })
 	content, err := os.ReadFile("aggregated/testdata/" + format + "-gz")
-	must(t, err)
+	lab.Must(t, err)
 	lab.WriteFile(t, root+"/alice/bucket-logs-"+strings.ToLower(format)+"/0001/"+fakeID+"/127.0.0.1_8041", string(content))
 	s := newSite(t, rm, node, "yarn.log-aggregation-enable=true", "yarn.log-aggregation.file-formats="+format,
 		"yarn.log-aggregation."+format+".remote-app-log-dir="+root)
@@ -132,11 +132,11 @@ func TestLogsEndInTheAggregatedFile(t *testing.T) {
 		d := s.submit()
 		var copied strings.Builder
 		rm.setAttempts(attemptRunning)
-		must(t, d.Logs(t.Context(), &copied, whileRunning))
+		lab.Must(t, d.Logs(t.Context(), &copied, whileRunning))
 		stopServing()
 		rm.setApp(appReport(stateFailed, finalFailed, ""))
 		rm.setAttempts(attemptFailed, attemptFailed)
-		must(t, d.Logs(t.Context(), &copied, afterTheEnd))
+		lab.Must(t, d.Logs(t.Context(), &copied, afterTheEnd))
 		if want := "attempt 1 failed\nattempt 2 failed\nTraceback\n"; copied.String() != want {
 			t.Errorf("%s: copied %q, want %q", format, copied.String(), want)
 		}
@@ -147,7 +147,7 @@ func TestFailureShowsTheEndOfTheLog(t *testing.T) {
 	s, rm, stopServing := aggregatedSite(t, "TFile")
 	finish := func() error {
 		d, err := s.client().Attach(t.Context(), fakeID)
-		must(t, err)
+		lab.Must(t, err)
 		return d.Finish(t.Context(), afterTheEnd)
 	}
 	stopServing()
@@ -184,7 +184,7 @@ func TestTail(t *testing.T) {
 	rm.setAttempts(attemptRunning)
 	for lines, want := range map[int]string{1: "third\n", 2: long + "\nthird\n", 9: logs["stderr"]} {
 		var got strings.Builder
-		must(t, d.Tail(t.Context(), &got, lines))
+		lab.Must(t, d.Tail(t.Context(), &got, lines))
 		if want += "unfinished\n"; got.String() != want {
 			t.Errorf("%d lines: got %d bytes, want %d", lines, got.Len(), len(want))
 		}

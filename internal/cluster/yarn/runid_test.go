@@ -8,6 +8,7 @@ import (
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/hadoop/wire"
+	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
 // Each case starts from a claim as docs/yarn.md describes it, for the run id "nightly".
@@ -41,10 +42,10 @@ func TestStoredClaims(t *testing.T) {
 			s := newSite(t, rm)
 			s.host.Vars["HADOOP_USER_NAME"], s.job.RunID, s.job.Digest = "alice", "nightly", digest
 			claims := filepath.Join(s.host.Dir, "staging/alice/.firesteel-runs", hash)
-			must(t, os.MkdirAll(claims+"/9/application_5_0000."+test.digest, 0o700))
-			must(t, os.MkdirAll(claims+"/10/"+fakeID+"."+test.digest, 0o700))
+			lab.Must(t, os.MkdirAll(claims+"/9/application_5_0000."+test.digest, 0o700))
+			lab.Must(t, os.MkdirAll(claims+"/10/"+fakeID+"."+test.digest, 0o700))
 			if test.submitted {
-				must(t, os.Mkdir(claims+"/10/submitted", 0o700))
+				lab.Must(t, os.Mkdir(claims+"/10/submitted", 0o700))
 			}
 			d, err := s.prepared().Submit(t.Context())
 			if len(rm.submitted()) != test.submissions || errors.Is(err, cluster.ErrAlreadyExists) != (test.id == "") {
@@ -53,7 +54,7 @@ func TestStoredClaims(t *testing.T) {
 			if test.id == "" {
 				return
 			}
-			must(t, err)
+			lab.Must(t, err)
 			latest := claims + map[string]string{fakeID: "/10/", newID: "/11/"}[test.id]
 			for _, entry := range []string{d.ID() + "." + digest, "submitted"} {
 				if _, err := os.Stat(latest + entry); err != nil {

@@ -34,7 +34,7 @@ func TestSubmit(t *testing.T) {
 	for _, entry := range container.Messages(launchResources) {
 		listed := entry.Message(entryValue)
 		info, err := os.Stat(listed.Message(resourceURL).Text(urlFile))
-		must(t, err)
+		lab.Must(t, err)
 		if listed.Int(resourceSize) != info.Size() || listed.Int(resourceTimestamp) != info.ModTime().UnixMilli() {
 			t.Errorf("%s is listed with another size or time", info.Name())
 		}
@@ -198,9 +198,9 @@ func TestPrestage(t *testing.T) {
 	s.job.LibCache = true
 	for _, line := range []string{"Keeping", "Reusing"} {
 		settings, err := s.client().(cluster.Prestager).Prestage(t.Context(), s.job)
-		must(t, err)
+		lab.Must(t, err)
 		archive, err := zip.OpenReader(strings.TrimPrefix(settings[keyArchive], "file:"))
-		must(t, err)
+		lab.Must(t, err)
 		defer archive.Close()
 		if len(archive.File) != 1 || len(s.staged()) > 0 || !strings.Contains(s.log.String(), line) {
 			t.Errorf("%d jars, staged %q:\n%s", len(archive.File), s.staged(), s.log.String())
@@ -216,12 +216,12 @@ func TestTokenProviders(t *testing.T) {
 	const kafka = "# A licence\r\n\r\n  org.apache.spark.kafka010.KafkaDelegationTokenProvider # and a comment\r\n"
 	writeJar := func(path, providers string) {
 		file, err := os.Create(path)
-		must(t, err)
+		lab.Must(t, err)
 		jar := zip.NewWriter(file)
 		entry, err := jar.Create(providersFile)
-		must(t, err)
+		lab.Must(t, err)
 		_, err = entry.Write([]byte(providers))
-		must(t, errors.Join(err, jar.Close(), file.Close()))
+		lab.Must(t, errors.Join(err, jar.Close(), file.Close()))
 	}
 	s := newSite(t, startRM(t), keyPrincipal+"=alice")
 	installed := filepath.Join(s.host.Home, "jars", "vendor.jar")
