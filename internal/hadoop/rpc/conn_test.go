@@ -8,6 +8,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -142,5 +143,25 @@ func TestRepliesInAnotherOrder(t *testing.T) {
 	}
 	if err := group.Wait(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestARejectionExplainsAFailedWrite(t *testing.T) {
+	const fatal, unauthorized = 2, 15
+	c := dial(t, nil, func(p peer) {
+		_, _ = p.Write(frame(wire.Message(nil).Int(replyCall, 99).Int(replyStatus, fatal).Text(replyClass, "a.Denied").Int(replyDetail, unauthorized)))
+	})
+	conn, err := (&net.Dialer{}).DialContext(t.Context(), "tcp", c.server.Address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newSession(conn)
+	if err := errors.Join(c.handshake(t.Context(), s), conn.(*net.TCPConn).CloseWrite()); err != nil {
+		t.Fatal(err)
+	}
+	// The write fails at once, and the reply is read only later.
+	time.AfterFunc(50*time.Millisecond, s.receive)
+	if _, err := s.call(t.Context(), 1, frame()); !errors.Is(err, ErrNotSent) || !errors.Is(err, ErrAuth) || !Threw(err, "Denied") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -132,6 +132,10 @@ func (s *session) call(ctx context.Context, id CallID, request []byte) ([]byte, 
 
 	stop := context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })
 	err := s.send(request)
+	if _, broken := errors.AsType[*net.OpError](err); broken {
+		// A server says why before it closes a connection, so let receive end the session.
+		<-s.ended
+	}
 	stop()
 	if err != nil {
 		s.end(err)
