@@ -28,10 +28,12 @@ demo: build .tools/spark-$(DEMO_SPARK)/.complete
 	python3 -m pip install --quiet --no-deps --no-compile --upgrade --target $(@D) pyspark==$*
 	touch $@
 
-# Few packages run at once, since several start whole clusters.
+# Few packages run at once, since several start whole clusters. The longest suites
+# start first, so that none is left to run alone at the end.
+LONGEST := yarn standalone kubernetes spare launch packages hadoop callers
 test: build
 	@rm -rf .tools/skipped
-	go test -count 1 -p 2 -timeout 60m ./...
+	go test -count 1 -p 2 -timeout 60m $(LONGEST:%=./conformance/%) ./...
 	@cat .tools/skipped/* 2>/dev/null || true
 
 # The tests that need neither Spark nor Java.
