@@ -70,6 +70,21 @@ func TestLeavesSparkOutAndBuildsOnce(t *testing.T) {
 	})
 }
 
+// A pipe, as from --requirements <(uv export), can be read once, also where the
+// driver and the executors each need a build.
+func TestRequirementsFromAPipe(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "pip", nil)
+	s.Add(lab.Wheel{Name: "plain", Version: "1.0"})
+	cmd := s.dryRun("/dev/stdin", "--conf", "spark.firesteel.python.version=3.9")
+	cmd.Stdin = strings.NewReader("plain\npyspark[sql]\n")
+	result := lab.Run(t, cmd)
+	s.expectPackages(s.outcomeOf(result), "plain-1.0")
+	if n := strings.Count(result.Stderr, "so are its extras"); n != 1 {
+		t.Errorf("%d warnings, want 1:\n%s", n, result.Stderr)
+	}
+}
+
 func TestHashes(t *testing.T) {
 	eachInstaller(t, func(_ *testing.T, s *site) {
 		sum := s.Add(lab.Wheel{Name: "delta", Version: "1.0", Requires: []string{"pyspark"}})

@@ -23,7 +23,7 @@ const shownLines = 40
 type build struct {
 	host   *env.Host
 	log    *sparklog.Logger
-	wanted *requirements
+	wanted *Requirements
 	// python is the job's interpreter, or what stands in for it.
 	python interpreter
 	target target

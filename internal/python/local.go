@@ -44,7 +44,7 @@ func localPath(requirement string) string {
 var byProducts = []string{"__pycache__", "build", "dist", "node_modules", "spark-warehouse", "metastore_db", "derby.log"}
 
 // addLocal makes the result depend on the size and time of a file, or of those in a folder.
-func (r *requirements) addLocal(ctx context.Context, path string) error {
+func (r *Requirements) addLocal(ctx context.Context, path string) error {
 	root, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ type metadata struct {
 }
 
 // readProject takes the dependencies of a project or a script, and not the project itself.
-func (r *requirements) readProject(ctx context.Context, path string) error {
+func (r *Requirements) readProject(ctx context.Context, path string) error {
 	text, _, err := fileutil.ReadTextContext(ctx, path)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (r *requirements) readProject(ctx context.Context, path string) error {
 }
 
 // addUVTable notes [tool.uv], which can take a package from another place than the index.
-func (r *requirements) addUVTable(ctx context.Context, path string, table map[string]any) error {
+func (r *Requirements) addUVTable(ctx context.Context, path string, table map[string]any) error {
 	r.uvTable = slices.ContainsFunc([]string{"sources", "index", "index-url", "extra-index-url", "find-links"}, func(key string) bool { return table[key] != nil })
 	fmt.Fprintln(&r.identity, table)
 	sources, _ := table["sources"].(map[string]any)

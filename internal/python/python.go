@@ -22,7 +22,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firesteel-spark/firesteel/env"
 	"github.com/firesteel-spark/firesteel/internal/fileutil"
 	"github.com/firesteel-spark/firesteel/internal/spark/sparklog"
 )
@@ -35,10 +34,8 @@ func script(name string) string {
 	return string(text)
 }
 
-// A Request says what to install, and for which Python.
+// A Request says which Python to install for.
 type Request struct {
-	// File is a requirements file, a pyproject.toml or a script with a PEP 723 block.
-	File string
 	// Interpreter is the job's Python. If this machine lacks it, python3 stands in.
 	Interpreter string
 	// RunsHere is true if that very interpreter will import the packages.
@@ -49,28 +46,21 @@ type Request struct {
 }
 
 // Install returns the bundle for a request, from the cache if it is there. It
-// returns nil if the file names no package but Spark's own.
-func Install(ctx context.Context, host *env.Host, r Request, log *sparklog.Logger) (*Bundle, error) {
-	wanted, err := read(ctx, host, r.File)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range wanted.warnings {
-		log.Printf("warning: %s", warning)
-	}
-	if wanted.count == 0 {
+// returns nil if the files name no package but Spark's own.
+func (r *Requirements) Install(ctx context.Context, request Request, log *sparklog.Logger) (*Bundle, error) {
+	if r.count == 0 {
 		return nil, nil
 	}
-	root, err := host.CacheDir()
+	root, err := r.host.CacheDir()
 	if err != nil {
 		return nil, err
 	}
 	store := cache(filepath.Join(root, "python"))
-	python, err := findInterpreter(ctx, host, fileutil.Memo(store.dir(requests)), r)
+	python, err := findInterpreter(ctx, r.host, fileutil.Memo(store.dir(requests)), request)
 	if err != nil {
 		return nil, err
 	}
-	b := &build{host: host, log: log, wanted: wanted, python: python, target: python.target().with(r.Version, r.Platform)}
+	b := &build{host: r.host, log: log, wanted: r, python: python, target: python.target().with(request.Version, request.Platform)}
 	return store.bundle(ctx, b.key(), b.run)
 }
 

@@ -20,10 +20,10 @@ const maxFiles = 1000
 // sparkPackages come with Spark. Another release of them would break the job.
 var sparkPackages = []string{"pyspark", "py4j"}
 
-// requirements are the user's files, as far as it takes to leave Spark's packages
+// Requirements are the user's files, as far as it takes to leave Spark's packages
 // out and to notice a change. Their meaning is left to the installer, which gets
 // a copy of each with the same line numbers.
-type requirements struct {
+type Requirements struct {
 	host *env.Host
 	// files starts with the one that the user named.
 	files []*requirementsFile
@@ -36,8 +36,9 @@ type requirements struct {
 	// localProject is true if a folder on this machine has to be built.
 	localProject bool
 	// uvTable is true if the first file is a project or script with settings that only uv reads.
-	uvTable  bool
-	warnings []string
+	uvTable bool
+	// Warnings are for the user.
+	Warnings []string
 }
 
 type requirementsFile struct {
@@ -49,8 +50,10 @@ type requirementsFile struct {
 
 func copyName(index int) string { return "requirements-" + strconv.Itoa(index) + ".txt" }
 
-func read(ctx context.Context, host *env.Host, name string) (*requirements, error) {
-	r, path := &requirements{host: host}, host.Abs(name)
+// Read takes a requirements file, a pyproject.toml or a script with a PEP 723
+// block. It reads each file once, so that one may be a pipe.
+func Read(ctx context.Context, host *env.Host, name string) (*Requirements, error) {
+	r, path := &Requirements{host: host}, host.Abs(name)
 	if ext := strings.ToLower(filepath.Ext(path)); ext == ".toml" || ext == ".py" {
 		return r, r.readProject(ctx, path)
 	}
@@ -59,7 +62,7 @@ func read(ctx context.Context, host *env.Host, name string) (*requirements, erro
 }
 
 // readList reads a file in pip's format once, and returns its index.
-func (r *requirements) readList(ctx context.Context, path string) (int, error) {
+func (r *Requirements) readList(ctx context.Context, path string) (int, error) {
 	index := slices.IndexFunc(r.files, func(file *requirementsFile) bool { return file.path == path })
 	switch {
 	case index >= 0 && r.files[index].reading:
@@ -112,7 +115,7 @@ func withoutComment(line string) string {
 }
 
 // rewrite returns a line as the installer is to see it.
-func (r *requirements) rewrite(ctx context.Context, file, line string) (string, error) {
+func (r *Requirements) rewrite(ctx context.Context, file, line string) (string, error) {
 	if line == "" {
 		return "", nil
 	}
@@ -163,7 +166,7 @@ func splitOption(line string) (option, value string) {
 }
 
 // expand replaces each ${NAME} that is set.
-func (r *requirements) expand(text string) string {
+func (r *Requirements) expand(text string) string {
 	parts := strings.Split(text, "${")
 	for i, part := range parts[1:] {
 		name, rest, closed := strings.Cut(part, "}")
@@ -177,11 +180,11 @@ func (r *requirements) expand(text string) string {
 }
 
 // addPackage takes a line that names a package, and returns "" for one of Spark's.
-func (r *requirements) addPackage(ctx context.Context, file, line string) (string, error) {
+func (r *Requirements) addPackage(ctx context.Context, file, line string) (string, error) {
 	rest := strings.TrimLeftFunc(line, func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) || strings.ContainsRune("._-", c) })
 	if name := line[:len(line)-len(rest)]; slices.Contains(sparkPackages, strings.ToLower(name)) && !strings.HasPrefix(rest, "/") {
 		if strings.HasPrefix(strings.TrimSpace(rest), "[") {
-			r.warnings = append(r.warnings, fmt.Sprintf("%s: %s is left out, and so are its extras; list those packages themselves", file, name))
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %s is left out, and so are its extras; list those packages themselves", file, name))
 		}
 		return "", nil
 	}
@@ -196,7 +199,7 @@ func (r *requirements) addPackage(ctx context.Context, file, line string) (strin
 }
 
 // writeCopies returns the path of the first copy.
-func (r *requirements) writeCopies(dir string) (string, error) {
+func (r *Requirements) writeCopies(dir string) (string, error) {
 	for i, file := range r.files {
 		if err := os.WriteFile(filepath.Join(dir, copyName(i)), []byte(strings.Join(file.lines, "\n")+"\n"), 0o600); err != nil {
 			return "", err
@@ -206,7 +209,7 @@ func (r *requirements) writeCopies(dir string) (string, error) {
 }
 
 // nameOriginals turns the paths of the copies in an installer's message into those of the user's files.
-func (r *requirements) nameOriginals(message, dir string) string {
+func (r *Requirements) nameOriginals(message, dir string) string {
 	var pairs []string
 	for i, file := range r.files {
 		path := filepath.Join(dir, copyName(i))

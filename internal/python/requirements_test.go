@@ -13,14 +13,14 @@ import (
 )
 
 // readFiles writes pairs of a name and a content into dir, and reads the first.
-func readFiles(t *testing.T, dir string, files ...string) (*requirements, error) {
+func readFiles(t *testing.T, dir string, files ...string) (*Requirements, error) {
 	t.Helper()
 	for pair := range slices.Chunk(files, 2) {
 		if err := os.WriteFile(filepath.Join(dir, pair[0]), []byte(pair[1]), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return read(t.Context(), &env.Host{Dir: dir, Vars: env.Vars{"RELEASE": "2"}}, files[0])
+	return Read(t.Context(), &env.Host{Dir: dir, Vars: env.Vars{"RELEASE": "2"}}, files[0])
 }
 
 func TestCopyKeepsLineNumbers(t *testing.T) {

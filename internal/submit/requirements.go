@@ -52,28 +52,23 @@ func (c *Call) addRequirements(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var bundle *python.Bundle
-	if !a.Cluster() {
-		if bundle, err = c.install(ctx, python.Request{Interpreter: forCluster.Interpreter, RunsHere: true}); bundle == nil {
-			return err
-		}
-		if c.amendments.pythonPath = bundle.Dir; strings.Contains(bundle.Dir, ":") {
-			return diag.Hint(fmt.Errorf("%s cannot be on PYTHONPATH, because of its colon", bundle.Dir), "set FIRESTEEL_CACHE_DIR to another folder")
-		}
-		// The workers of a local master inherit the driver's environment.
-		if manager == launcher.Local {
-			return nil
+	here, shipped, err := c.install(ctx, forCluster, manager)
+	if err != nil {
+		return fmt.Errorf("%s: %w", a.Firesteel.Name("requirements"), err)
+	}
+	if here != nil {
+		if c.amendments.pythonPath = here.Dir; strings.Contains(here.Dir, ":") {
+			return diag.Hint(fmt.Errorf("%s cannot be on PYTHONPATH, because of its colon", here.Dir), "set FIRESTEEL_CACHE_DIR to another folder")
 		}
 	}
-	if bundle == nil || forCluster.Version != "" || forCluster.Platform != (python.Platform{}) {
-		if bundle, err = c.install(ctx, forCluster); bundle == nil {
-			return err
-		}
+	switch {
+	case shipped == nil:
+		return nil
+	case manager == launcher.YARN:
+		return c.shipToYARN(ctx, shipped)
+	default:
+		return c.shipZip(ctx, shipped, manager)
 	}
-	if manager == launcher.YARN {
-		return c.shipToYARN(ctx, bundle)
-	}
-	return c.shipZip(ctx, bundle, manager)
 }
 
 // clusterPython describes the executors' interpreter.
@@ -96,13 +91,28 @@ func (c *Call) clusterPython(manager launcher.Manager) (r python.Request, err er
 	return r, nil
 }
 
-func (c *Call) install(ctx context.Context, r python.Request) (*python.Bundle, error) {
-	r.File = c.Args.Firesteel.Keys["requirements"].Text
-	bundle, err := python.Install(ctx, c.Args.Host, r, c.Log)
+// install returns the packages for a driver on this machine, and those for the
+// cluster. Each is nil if the job needs none.
+func (c *Call) install(ctx context.Context, forCluster python.Request, manager launcher.Manager) (here, shipped *python.Bundle, err error) {
+	wanted, err := python.Read(ctx, c.Args.Host, c.Args.Firesteel.Keys["requirements"].Text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.Args.Firesteel.Name("requirements"), err)
+		return nil, nil, err
 	}
-	return bundle, nil
+	for _, warning := range wanted.Warnings {
+		c.Log.Printf("warning: %s", warning)
+	}
+	if !c.Args.Cluster() {
+		here, err = wanted.Install(ctx, python.Request{Interpreter: forCluster.Interpreter, RunsHere: true}, c.Log)
+		// The workers of a local master inherit the driver's environment.
+		if err != nil || manager == launcher.Local {
+			return here, nil, err
+		}
+		if forCluster.Version == "" && forCluster.Platform == (python.Platform{}) {
+			return here, here, nil
+		}
+	}
+	shipped, err = wanted.Install(ctx, forCluster, c.Log)
+	return here, shipped, err
 }
 
 // shipToYARN uses an archive, which a NodeManager unpacks once for all of the user's jobs.
