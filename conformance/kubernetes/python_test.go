@@ -37,7 +37,7 @@ func (s *site) requirements(t *testing.T) {
 
 // requirementsOnS3 has the driver fetch the packages with Hadoop's own connector.
 func (s *site) requirementsOnS3(t *testing.T, s3 *lab.S3) {
-	numpy, j := lab.NewNumPyJob(t), s.newJob(t, lab.Newest())
+	numpy, j := lab.NewNumPyJob(t), s.newJob(t, lab.ConnectorsRelease)
 	j.vars = numpy.Configure(t, j.vars)
 	j.app = []string{"local://" + lab.WriteFile(t, filepath.Join(t.TempDir(), "job.py"), "import numpy\nprint('sum', numpy.ones(3).sum())\n")}
 	j.options = append(j.options, "--requirements", numpy.Requirements, "--driver-class-path", lab.BucketConnectors(t))

@@ -124,7 +124,7 @@ func TestGoogleComposite(t *testing.T) {
 // Parts of a few bytes stand in for files of hundreds of megabytes.
 func TestGoogleJoinsManyParts(t *testing.T) {
 	t.Parallel()
-	relay, host := lab.StartGCS(t).Granting(t, lab.GCSRights, nil), &env.Host{Vars: lab.Vars(t, ""), Dir: t.TempDir(), Version: connectorsRelease}
+	relay, host := lab.StartGCS(t).Granting(t, lab.GCSRights, nil), &env.Host{Vars: lab.Vars(t, ""), Dir: t.TempDir(), Version: lab.ConnectorsRelease}
 	client := bucket.NewClient(nil)
 	defer client.Close()
 	b := must(gcs.New(bucket.Config{Name: "lab", Host: host, Conf: must(hadoop.Load(host, lab.Properties(host), relay.Conf()))(t), Client: client}))(t)

@@ -20,9 +20,6 @@ import (
 	"github.com/firesteel-spark/firesteel/internal/storage"
 )
 
-// connectorsRelease is a Spark whose Hadoop fits lab.BucketConnectors.
-const connectorsRelease = "4.3.0"
-
 type settings = map[string]string
 
 // A question is also all that our side needs to do the same.
@@ -66,7 +63,7 @@ func askConnectors(t *testing.T, options []string, questions []question) []answe
 	for i, q := range questions {
 		questions[i].Conf = merged(fitting, q.Conf)
 	}
-	return ask(t, connectorsRelease, lab.BucketConnectors(t), options, questions)
+	return ask(t, lab.ConnectorsRelease, lab.BucketConnectors(t), options, questions)
 }
 
 // hadoopSettings reads words such as a.b=c, which are Hadoop's keys after a prefix.
@@ -90,7 +87,7 @@ func merged[M ~map[string]string](base M, more ...M) M {
 // connect returns the file systems of a machine without Spark, whose every default endpoint is on loopback.
 func connect(t *testing.T, vars env.Vars, spark settings, options ...string) *storage.FS {
 	t.Helper()
-	host := &env.Host{Vars: merged(lab.Vars(t, ""), vars), Dir: t.TempDir(), Version: connectorsRelease}
+	host := &env.Host{Vars: merged(lab.Vars(t, ""), vars), Dir: t.TempDir(), Version: lab.ConnectorsRelease}
 	return oracle.Connect(t, host, append(options, "-Duser.home="+host.Dir), spark)
 }
 

@@ -15,8 +15,11 @@ import (
 	"testing"
 )
 
-// BucketConnectors returns the class path that gives a Spark with Hadoop 3.5 the
-// file systems s3a:, gs: and abfs:.
+// ConnectorsRelease is a Spark whose Hadoop fits BucketConnectors.
+const ConnectorsRelease = "4.3.0"
+
+// BucketConnectors returns the class path that gives ConnectorsRelease the file
+// systems s3a:, gs: and abfs:.
 func BucketConnectors(t testing.TB) string {
 	t.Helper()
 	return MavenJars(t, "internal/lab/connectors/pom.xml")

@@ -28,6 +28,7 @@ public class Probe {
       System.out.println("line " + i + " é😀 of a log that takes several requests");
     }
     System.err.print("last words");
-    System.exit(Integer.parseInt(Files.readString(exit)));
+    // On some releases a shutdown hook would log after the half line.
+    Runtime.getRuntime().halt(Integer.parseInt(Files.readString(exit)));
   }
 }
