@@ -62,7 +62,12 @@ func ourAnswer(t *testing.T, files *storage.FS, verb string, p storage.Path) (wo
 
 func TestViewFSEqualsHadoops(t *testing.T) {
 	t.Parallel()
-	host := newHost(t, lab.Newest())
+	for _, version := range lab.Ends() {
+		t.Run(version, func(t *testing.T) { viewFSEqualsHadoops(t, newHost(t, version)) })
+	}
+}
+
+func viewFSEqualsHadoops(t *testing.T, host *env.Host) {
 	for _, name := range []string{"homes/alice/a.jar", "libs/b.jar", "libs/old/c.jar", "newer/d.jar", "rest/e.jar", "rest/shared/f.jar"} {
 		lab.WriteFile(t, filepath.Join(host.Dir, name), "")
 	}
@@ -74,7 +79,8 @@ func TestViewFSEqualsHadoops(t *testing.T) {
 		"hadoop.user.group.static.mapping.overrides": "alice=staff",
 		table + "site.link./user":                    local + "/homes",
 		table + "site.link./shared/libs":             local + "/libs",
-		table + "site.link./shared/libs/new":         local + "/newer",
+		table + "nested.link./libs":                  local + "/libs",
+		table + "nested.link./libs/new":              local + "/newer",
 		table + "site.linkFallback":                  local + "/rest",
 		table + "default.link./a/b":                  local + "/libs/",
 		table + "default.homedir":                    "/a/b",
@@ -83,11 +89,19 @@ func TestViewFSEqualsHadoops(t *testing.T) {
 	})
 	wantAnswersOfHadoop(t, host,
 		"home /", "home viewfs://default/",
-		"resolve /user/alice", "resolve a.jar", "resolve /shared/libs", "resolve /shared/libs/old", "resolve /shared/libs/new/d.jar",
+		"resolve /user/alice", "resolve a.jar", "resolve /shared/libs", "resolve /shared/libs/old",
+		"resolve viewfs://nested/libs/new/d.jar", "resolve viewfs://nested/libs/old", "glob viewfs://nested/libs/*.jar",
 		"resolve /e.jar", "resolve /shared/f.jar", "resolve viewfs://whole/old", "resolve viewfs://default/a/b/b.jar",
 		"glob /*", "glob /shared/*", "glob /shared/libs/*.jar", "glob /*/*/*.jar", "glob *.jar", "glob /absent/*",
 		"glob viewfs://strict/*", "glob viewfs://strict/*/*/*", "glob viewfs://strict/*/y/*", "glob viewfs://strict/absent/*", "glob viewfs://whole/*", "glob viewfs://empty/*",
 	)
+
+	host.Vars["HADOOP_CONF_DIR"] = lab.HadoopConf(t, properties{
+		table + "nested.mount.point.supported": "false",
+		table + "nested.link./libs":            local + "/libs",
+		table + "nested.link./libs/new":        local + "/newer",
+	})
+	wantAnswersOfHadoop(t, host, "resolve viewfs://nested/libs/new/d.jar")
 }
 
 func TestViewFS(t *testing.T) {

@@ -12,4 +12,6 @@ var (
 	// SameFileSystemByHost compares the canonical names of two file systems'
 	// hosts, where earlier releases ask for the same spelling.
 	SameFileSystemByHost = since("4.0.0")
+	// NestedMountPoints lets one mount point of a viewfs lie beneath another.
+	NestedMountPoints = since("4.0.0")
 )

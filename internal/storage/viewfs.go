@@ -18,7 +18,7 @@ type viewStore struct {
 }
 
 func newViewFS(f *FS, root Path) (store, error) {
-	table, err := readMountTable(f.conf, root)
+	table, err := readMountTable(f.conf, f.host.Version, root)
 	return &viewStore{table, f}, err
 }
 

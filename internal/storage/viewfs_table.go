@@ -2,12 +2,14 @@ package storage
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/firesteel-spark/firesteel/internal/diag"
 	"github.com/firesteel-spark/firesteel/internal/hadoop"
+	"github.com/firesteel-spark/firesteel/internal/release"
 )
 
 const viewScheme = "viewfs"
@@ -30,7 +32,7 @@ func mountPrefix(conf *hadoop.Conf, root Path) string {
 	return "fs.viewfs.mounttable." + name + "."
 }
 
-func readMountTable(conf *hadoop.Conf, root Path) (mountTable, error) {
+func readMountTable(conf *hadoop.Conf, sparkVersion string, root Path) (mountTable, error) {
 	table, prefix := mountTable{map[string]Path{}}, mountPrefix(conf, root)
 	for _, key := range conf.Keys() {
 		entry, ok := strings.CutPrefix(key, prefix)
@@ -53,7 +55,22 @@ func readMountTable(conf *hadoop.Conf, root Path) (mountTable, error) {
 	if len(table.links) == 0 {
 		return table, fmt.Errorf("the mount table of %s is empty: see %slink.*", root, prefix)
 	}
-	return table, nil
+	if release.NestedMountPoints.In(sparkVersion) && conf.Bool("fs.viewfs.mounttable.nested.mount.point.supported", true) {
+		return table, nil
+	}
+	return table, table.checkFlat(root)
+}
+
+// checkFlat refuses a mount point beneath another, the fallback aside.
+func (t mountTable) checkFlat(root Path) error {
+	for _, point := range slices.Sorted(maps.Keys(t.links)) {
+		for above := path.Dir(point); above != "/"; above = path.Dir(above) {
+			if _, mounted := t.links[above]; mounted {
+				return diag.Refuse("%s mounts %s beneath %s, which this Hadoop does not allow", root, point, above)
+			}
+		}
+	}
+	return nil
 }
 
 // resolve follows the deepest mount point above a path.
