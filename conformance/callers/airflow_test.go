@@ -47,8 +47,11 @@ func connect(t *testing.T, vars env.Vars, id, master string, extra map[string]st
 	vars["AIRFLOW_CONN_"+strings.ToUpper(id)] = string(connection)
 }
 
-// startAirflow runs tasks on a worker whose Java cannot run spark-submit, and that has
-// the home's scripts on PATH. The function that it returns waits for their outcomes.
+// javaHome is an Airflow worker's JAVA_HOME, where no JDK is installed.
+func javaHome(vars env.Vars) string { return filepath.Join(vars["HOME"], "jdk") }
+
+// startAirflow runs tasks on a worker that has no Java, and has the home's
+// scripts on PATH. The function that it returns waits for their outcomes.
 func startAirflow(t *testing.T, home string, vars env.Vars, tasks ...task) func() []outcome {
 	t.Helper()
 	_, wait := startWorker(t, home, vars, tasks...)
@@ -59,9 +62,7 @@ func startAirflow(t *testing.T, home string, vars env.Vars, tasks ...task) func(
 func startWorker(t *testing.T, home string, vars env.Vars, tasks ...task) (*lab.Process, func() []outcome) {
 	t.Helper()
 	vars["SPARK_HOME"], vars["PATH"] = home, home+"/bin:"+vars["PATH"]
-	// Before Spark 4.3, the RPC gateway has a standalone worker start the driver from the submitter's JAVA_HOME.
-	vars["JAVA_HOME"] = t.TempDir()
-	script(t, vars["JAVA_HOME"]+"/bin/java", `case "$*" in *.DriverWrapper\ *) exec java "$@";; esac; exit 127`)
+	vars["JAVA_HOME"] = javaHome(vars)
 	list, err := json.Marshal(tasks)
 	lab.Must(t, err)
 	file := filepath.Join(t.TempDir(), "outcomes.json")

@@ -22,6 +22,8 @@ func TestStandalone(t *testing.T) {
 
 	t.Run("Airflow", func(t *testing.T) {
 		vars, rest := s.Vars(t), map[string]string{"spark.master.rest.enabled": "true"}
+		// Before Spark 4.3, a driver submitted over RPC starts from the submitter's JAVA_HOME. This java runs nothing else.
+		script(t, javaHome(vars)+"/bin/java", `case "$*" in *.DriverWrapper\ *) exec java "$@";; esac; exit 127`)
 		// The hook polls a single master with curl, and a list with --status.
 		connect(t, vars, "single", s.RPC, map[string]string{"rest-port": s.REST[strings.LastIndex(s.REST, ":")+1:]})
 		connect(t, vars, "list", s.REST+",127.0.0.1:1", map[string]string{})
