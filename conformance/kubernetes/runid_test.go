@@ -238,21 +238,26 @@ func (s *site) runIDKeepsLog(t *testing.T) {
 	same(t, failed, j.pod().UID)
 
 	delete(j.vars, "XDG_STATE_HOME")
-	// The log is refused once, and then its kubelet is away for three seconds.
-	var asked atomic.Int64
+	var status, refusals atomic.Int64
 	j.through(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		switch {
-		case !strings.HasSuffix(r.URL.Path, "/log") || asked.Add(1) > 6:
+		if strings.HasSuffix(r.URL.Path, "/log") && refusals.Add(-1) >= 0 {
+			w.WriteHeader(int(status.Load()))
+		} else {
 			server.ServeHTTP(w, r)
-		case asked.Load() == 1:
-			http.Error(w, "no right", http.StatusForbidden)
-		default:
-			http.Error(w, "no kubelet", http.StatusInternalServerError)
 		}
 	})
-	expect(t, j.submit(), 1, "cannot keep the log", "get on pods/log")
-	same(t, failed, j.pod().UID)
+	for code, advice := range map[int64]string{
+		http.StatusForbidden: "get on pods/log", http.StatusTooManyRequests: "try again", http.StatusInternalServerError: "try again",
+	} {
+		status.Store(code)
+		refusals.Store(1000)
+		expect(t, j.submit(), 1, "cannot keep the log", advice)
+		same(t, failed, j.pod().UID)
+	}
 
+	// The kubelet is away for three seconds.
+	status.Store(http.StatusInternalServerError)
+	refusals.Store(5)
 	result := j.submit()
 	expect(t, result, 0, "its log is kept in "+j.vars["HOME"])
 	path := regexp.MustCompile(`is kept in (.*)`).FindStringSubmatch(result.Stderr)[1]
@@ -261,6 +266,13 @@ func (s *site) runIDKeepsLog(t *testing.T) {
 	if log := lab.ReadFile(t, path); !strings.HasSuffix(log, " why it failed\n") || strings.Contains(log, "hunter") || info.Mode() != 0o600 || j.pod().UID == failed {
 		t.Errorf("%s has the mode %v and the text %q", path, info.Mode(), log)
 	}
+
+	// The API server answers so when the pod's node has been removed.
+	s.Bind(t, j.namespace, runPod)
+	s.EndPod(t, j.namespace, runPod, 1)
+	status.Store(http.StatusNotFound)
+	refusals.Store(1000)
+	expect(t, j.submit(), 0, "no longer has its log")
 }
 
 // runIDOldClaim starts from the pod and the settings that the release ddab009 sent for this command line.

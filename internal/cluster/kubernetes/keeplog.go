@@ -23,12 +23,11 @@ import (
 // keepLogTimeout bounds the copy of a log, which a kubelet rotates at 10 MiB by default.
 const keepLogTimeout = 5 * time.Minute
 
-// kubeletPatience is how long a log has to be out of reach to count as gone.
-const kubeletPatience = 2 * time.Minute
+// kubeletRestartTimeout is how long a log that is out of reach is asked for again.
+const kubeletRestartTimeout = 15 * time.Second
 
-// keepLog copies a failed driver's log to this machine, since it goes with the
-// pod. A log that the cluster gives to nobody, as after the loss of a node,
-// is no reason to hold up the retry. Any other failure is.
+// keepLog copies a failed driver's log to this machine, since it goes with the pod.
+// The pod may be replaced only after that, or if the cluster has lost the log already.
 func (c *client) keepLog(ctx context.Context, failed *pod) error {
 	if !failed.hasLog() {
 		return nil
@@ -39,36 +38,42 @@ func (c *client) keepLog(ctx context.Context, failed *pod) error {
 	if unread == nil {
 		defer log.Close()
 	}
+	refuse := func(cause error, advice string) error {
+		err := fmt.Errorf("cannot keep the log of the failed driver %s: %w", failed.id(), cause)
+		return diag.Hint(err, "%s; --kill %s frees the run id, and deletes the log", advice, failed.id())
+	}
 	// The log is asked for by name, and another caller may have replaced the pod.
 	switch current, err := c.refresh(ctx, failed); {
 	case err != nil || current.deleted:
 		return err
-	case unread != nil && kubeapi.Of(unread).Code == 0:
-		return unread
-	case kubeapi.Of(unread).Code == http.StatusForbidden || kubeapi.Of(unread).Code == http.StatusTooManyRequests:
-		err = fmt.Errorf("cannot keep the log of the failed driver %s: %w", failed.id(), unread)
-		return diag.Hint(err, "a retry needs get on pods/log; --kill %s frees the run id, and deletes the log", failed.id())
-	case unread != nil:
-		c.Log.Printf("warning: the failed driver %s is replaced, and the cluster cannot reach its log: %v", failed.id(), unread)
+	case logIsLost(failed, unread):
+		c.Log.Printf("warning: the failed driver %s is replaced, and the cluster no longer has its log: %v", failed.id(), unread)
 		return nil
+	case kubeapi.Of(unread).Retryable():
+		return refuse(cluster.Mark(unread, cluster.ErrRetryable), "try again when its node answers")
+	case unread != nil:
+		return refuse(unread, "a retry needs get on pods/log")
 	}
 	path, err := c.writeLog(failed, log)
 	if err != nil {
-		err = cluster.Mark(fmt.Errorf("cannot keep the log of the failed driver %s: %w", failed.id(), err), cluster.ErrRetryable)
-		return diag.Hint(err, "XDG_STATE_HOME names the folder; --kill %s frees the run id, and deletes the log", failed.id())
+		return refuse(cluster.Mark(err, cluster.ErrRetryable), "XDG_STATE_HOME names the folder")
 	}
 	c.Log.Printf("the failed driver %s is replaced, and its log is kept in %s", failed.id(), path)
 	return nil
 }
 
+// logIsLost reports whether a request for a pod's log has failed for good: its node
+// or its container has been removed, or the cluster has given up its node.
+func logIsLost(p *pod, err error) bool {
+	code := kubeapi.Of(err).Code
+	return code == http.StatusNotFound || code == http.StatusBadRequest || code >= http.StatusInternalServerError && p.disruption() != ""
+}
+
 func (c *client) openLog(ctx context.Context, p *pod) (log io.ReadCloser, err error) {
-	// A kubelet may be restarting, unless the cluster says that it has lost or drained the node.
-	giveUp := time.Now().Add(kubeletPatience)
-	if p.disruption() != "" {
-		giveUp = time.Now().Add(time.Second)
-	}
-	for range (clock.Backoff{First: 100 * time.Millisecond, Max: 5 * time.Second}).Attempts(ctx) {
-		if log, err = c.api.Log(ctx, p.ref(), p.driver().Name, time.Time{}, false); time.Now().After(giveUp) || !kubeapi.Of(err).Retryable() {
+	giveUp := time.Now().Add(kubeletRestartTimeout)
+	for range (clock.Backoff{First: 100 * time.Millisecond, Max: 2 * time.Second}).Attempts(ctx) {
+		log, err = c.api.Log(ctx, p.ref(), p.driver().Name, time.Time{}, false)
+		if !kubeapi.Of(err).Retryable() || logIsLost(p, err) || time.Now().After(giveUp) {
 			break
 		}
 	}
