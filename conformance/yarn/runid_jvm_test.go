@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -104,6 +105,14 @@ func (c *cluster) testForgottenOnJVMRoute(t *testing.T, user string) {
 	lab.Must(t, err)
 	_, err = c.files.RemoveAll(t.Context(), staged[0].Path)
 	lab.Must(t, err)
+	// A NameNode that fails just then is no sign that the job never ran.
+	blind := c.start(t, c.withJava(t, user), parked(noWait, "--run-id=id", c.stagingThrough(t, func(method string, request []byte) relayAction {
+		if method == "getListing" && bytes.Contains(request, []byte(".sparkStaging")) {
+			return loseRequest
+		}
+		return deliver
+	}))...)
+	lab.Expect(t, blind.Wait(), 1, ".sparkStaging")
 	lab.Expect(t, c.start(t, c.withJava(t, user), parked(noWait, "--run-id=id")...).Wait(), 1, "outcome unknown", "it may have succeeded")
 	c.expectStates(t, user)
 }

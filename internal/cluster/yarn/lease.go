@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,7 +54,12 @@ func (r *run) awaitLease(ctx context.Context, c *claim) (_ *claim, err error) {
 			r.Log.Printf("waiting for another caller that is submitting with this run id")
 		}
 		before, expired := c.marks, time.Since(alive) > leaseTimeout
-		ended := expired && r.stockStagingIsEmpty(ctx, c)
+		ended := false
+		if expired {
+			if ended, err = r.stockStagingIsEmpty(ctx, c); err != nil {
+				return nil, err
+			}
+		}
 		if c, err = r.decide(ctx, c, expired && !ended); err != nil {
 			return nil, err
 		} else if ended && strings.HasPrefix(c.holder, pendingPrefix) {
@@ -75,9 +81,12 @@ func (r *run) awaitLease(ctx context.Context, c *claim) (_ *claim, err error) {
 }
 
 // stockStagingIsEmpty reports whether stock's client has staged a job, whose ApplicationMaster has since deleted it.
-func (r *run) stockStagingIsEmpty(ctx context.Context, c *claim) bool {
+func (r *run) stockStagingIsEmpty(ctx context.Context, c *claim) (bool, error) {
 	jobs, err := r.files.List(ctx, c.dir.Join(stockStaging, r.user.Short, stagingFolder))
-	return err == nil && len(jobs) == 0
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && len(jobs) == 0, err
 }
 
 var leaseBackoff = clock.Backoff{First: 100 * time.Millisecond, Max: time.Second}
