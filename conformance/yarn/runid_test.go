@@ -3,6 +3,7 @@ package yarn
 import (
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,7 @@ func (c *cluster) testRunIDs(t *testing.T) {
 	c.asUser(t, "completed-claim", c.testCompletedClaim)
 	c.asUser(t, "changed-timeout", c.testChangedTimeout)
 	c.asUser(t, "old-claim", c.testOldClaim)
+	t.Run("second ResourceManager", c.testSecondManager)
 	c.testRefusedSubmissions(t)
 	c.testSignalsInFlight(t)
 	t.Run("jvm route", c.testRunIDsOnJVMRoute)
@@ -191,6 +193,32 @@ func (c *cluster) testSignalsInFlight(t *testing.T) {
 			}
 		})
 	}
+}
+
+// testSecondManager has a ResourceManager that knows none of the first one's jobs. At an address of
+// its own it is another cluster with the same HDFS, and at the first one's it is that after a restart.
+func (c *cluster) testSecondManager(t *testing.T) {
+	const address = "--conf=spark.hadoop.yarn.resourcemanager.address="
+	second := startCluster(t, lab.HadoopOptions{NoHDFS: true, NoNodeManager: true})
+	c.asUser(t, "two-clusters", func(t *testing.T, vars env.Vars, user string) {
+		lab.Expect(t, c.start(t, vars, parked(noWait, "--run-id=id")...).Wait(), 0)
+		again := c.start(t, vars, parked(noWait, "--run-id=id", address+second.ResourceManager)...).Wait()
+		second.expectStates(t, user)
+		lab.Expect(t, again, 1, "on the cluster of "+c.ResourceManager)
+	})
+	c.asUser(t, "forgotten-success", func(t *testing.T, vars env.Vars, user string) {
+		var current atomic.Pointer[cluster]
+		current.Store(c)
+		front := lab.Serve(t, func(client net.Conn) {
+			relayCalls(client, current.Load().ResourceManager, func(string, []byte) relayAction { return deliver })
+		})
+		job := append(small(installed(vars["SPARK_HOME"]), address+front, "--run-id=id", "--json"), javaJob(t)...)
+		lab.Expect(t, c.start(t, vars, job...).Wait(), 0, `"phase":"succeeded"`)
+		current.Store(second)
+		again := c.start(t, vars, append([]string{"--timeout=10s"}, job...)...).Wait()
+		second.expectStates(t, user)
+		lab.Expect(t, again, 0, `"reused":true`, `"phase":"succeeded"`)
+	})
 }
 
 // testOldClaim starts from the folders that the release ddab009 made for this
