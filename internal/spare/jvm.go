@@ -23,10 +23,10 @@ type jvm struct {
 	ended   <-chan syscall.WaitStatus
 }
 
-// lateOptimizer has the optimizing compiler wait for 20 times as many calls as it would.
+// c2Thresholds have the optimizing compiler wait for 20 times as many calls as it would.
 // Otherwise it spends a third of a start's processor time on the code that loads classes.
 // A job's own loops reach these counts within milliseconds.
-var lateOptimizer = []string{
+var c2Thresholds = []string{
 	"-XX:Tier4InvocationThreshold=100000", "-XX:Tier4MinInvocationThreshold=12000", "-XX:Tier4CompileThreshold=300000", "-XX:Tier4BackEdgeThreshold=800000",
 }
 
@@ -40,7 +40,7 @@ func startJVM(config Config, work string) (*jvm, error) {
 		words = slices.Insert(words, len(config.Args), config.Archive.RecordOptions(filepath.Join(work, recordName))...)
 	}
 	// The user's own options come later, and so win.
-	words = slices.Insert(words, slices.Index(words, "-cp"), lateOptimizer...)
+	words = slices.Insert(words, slices.Index(words, "-cp"), c2Thresholds...)
 	words[slices.Index(words, "-cp")+1] += ":" + jar
 
 	// ours[i] and its[i] are the two ends of the JVM's descriptor i.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"sync"
 	"syscall"
 
@@ -42,25 +41,25 @@ func foreseeSpare(r Route, command *launcher.Command) Route {
 }
 
 // startInSpare hands the job to a spare if one is waiting, or else says why it starts
-// cold. In any case it leaves spares for the next runs. If it returns nil, nothing has run,
-// and the command may have gained what those spares need of a cold run.
-func startInSpare(ctx context.Context, r Route, command *launcher.Command, streams local.Streams) local.Process {
+// cold. In any case it leaves spares for the next runs. If the process is nil, nothing has run,
+// and record has the JVM options that those spares need of a cold run.
+func startInSpare(ctx context.Context, r Route, command *launcher.Command, streams local.Streams) (_ local.Process, record []string) {
 	a := r.Args
 	if !a.Firesteel.Spare || a.Action != args.Submit || a.Cluster() || passToShell(a, command) {
-		return nil
+		return nil, nil
 	}
 	slot, err := findSlot(r, command)
 	if err == nil {
 		var job *spare.Job
 		if job, err = slot.Start(ctx, streams.Merged); err == nil {
-			return spareProcess{job, streams, func() { prepareSpares(r, slot, job.PID(), "") }}
+			return spareProcess{job, streams, func() { prepareSpares(r, slot, job.PID(), "") }}, nil
 		}
-		command.Args = slices.Insert(command.Args, 1, prepareSpares(r, slot, os.Getpid(), slot.ColdRecord())...)
+		record = prepareSpares(r, slot, os.Getpid(), slot.ColdRecord())
 	}
 	if ctx.Err() == nil {
 		r.Log.Printf("Firesteel starts this job cold: %s", diag.EscapeForLogScrapers(r.Redactor.Text(err.Error())))
 	}
-	return nil
+	return nil, record
 }
 
 // warnOfIdleSpareFlag is for cluster mode. A key in a file or FIRESTEEL_SPARE is

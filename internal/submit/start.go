@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/firesteel-spark/firesteel/internal/cluster"
 	"github.com/firesteel-spark/firesteel/internal/cluster/local"
@@ -91,10 +92,12 @@ func startHere(ctx context.Context, r Route, command *launcher.Command) (Run, er
 	streams := run.driverStreams()
 	limited, cancel := cluster.Options{Timeout: r.Options.Timeout}.Limit(ctx, r.Start)
 	defer cancel()
-	if process := startInSpare(limited, r, command, streams); process != nil {
+	process, record := startInSpare(limited, r, command, streams)
+	if process != nil {
 		run.Name, run.Reason = Spare, spareWaits
 		return run.of(process), nil
 	}
+	command.Args = slices.Insert(command.Args, 1, record...)
 	if command = coldCommand(r, command); !r.Supervised {
 		return Run{Route: r, Exec: command}, stopped(ctx, context.Cause(ctx))
 	}

@@ -90,11 +90,11 @@ func groupJars(jars []string, wanted map[string]bool) (groups []*jarGroup) {
 }
 
 var (
-	// aboutTheJar matches the files that describe their own jar, and that nearly every jar has.
-	aboutTheJar = sync.OnceValue(func() *regexp.Regexp {
+	// jarMetadata matches the files that describe their own jar, and that nearly every jar has.
+	jarMetadata = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^(META-INF/)?(MANIFEST\.MF|(LICENSE|NOTICE|DEPENDENCIES)(\.txt|\.md)?|module-info\.class|maven/.*)$|/$`)
 	})
-	forOneJava = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^META-INF/versions/\d+/`) })
+	multiReleasePrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^META-INF/versions/\d+/`) })
 )
 
 // namesIn returns the names that a jar resolves. Those that start with a slash
@@ -111,7 +111,7 @@ func namesIn(file string) ([]string, error) {
 		names = append(names, "/"+path.Base(linked))
 	}
 	for _, entry := range jar.File {
-		if name := forOneJava().ReplaceAllString(entry.Name, ""); name != "" && !aboutTheJar().MatchString(name) {
+		if name := multiReleasePrefix().ReplaceAllString(entry.Name, ""); name != "" && !jarMetadata().MatchString(name) {
 			names = append(names, name)
 		}
 	}

@@ -1,10 +1,8 @@
 package warm
 
 import (
-	"archive/zip"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,18 +15,11 @@ import (
 
 // writeJar gives it a licence, a manifest with those links, and empty files.
 func writeJar(t *testing.T, path string, links, names []string) {
-	file, err := os.Create(path)
-	lab.Must(t, err)
-	jar := zip.NewWriter(file)
-	for _, name := range append([]string{manifest.Path, "META-INF/LICENSE", "org/"}, names...) {
-		entry, err := jar.Create(name)
-		lab.Must(t, err)
-		if name == manifest.Path {
-			fmt.Fprintf(entry, "Class-Path: %s\r\n\r\n", strings.Join(links, "\r\n  "))
-		}
+	files := map[string]string{manifest.Path: "Class-Path: " + strings.Join(links, "\r\n  ") + "\r\n\r\n", "META-INF/LICENSE": "", "org/": ""}
+	for _, name := range names {
+		files[name] = ""
 	}
-	lab.Must(t, jar.Close())
-	lab.Must(t, file.Close())
+	lab.WriteFile(t, path, lab.Zip(t, files))
 }
 
 func TestLaunchHasTheJarWithMostClassesFirst(t *testing.T) {

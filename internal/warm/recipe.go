@@ -88,8 +88,13 @@ func (r *Recipe) IsFirst() bool {
 // Improves reports whether a record would make a better archive than there is.
 // A partial one has to add a quarter, so that a job that failed early is not the last word.
 func (r *Recipe) Improves(record []byte, partial bool) bool {
+	if r.IsFirst() {
+		return true
+	} else if !r.isPartial() {
+		return false
+	}
 	kept, _ := os.ReadFile(filepath.Join(r.Dir, recordName)) // With none, any record adds.
-	return r.IsFirst() || r.isPartial() && (!partial || 4*len(mergeClassLists(string(kept), string(record))) > 5*len(kept))
+	return !partial || 4*len(mergeClassLists(string(kept), string(record))) > 5*len(kept)
 }
 
 // Make makes the archive. A partial one is used like any other, until a whole record replaces it.
