@@ -7,7 +7,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
+	"github.com/firesteel-spark/firesteel/args"
+	"github.com/firesteel-spark/firesteel/env"
+	"github.com/firesteel-spark/firesteel/internal/cli/lint"
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
 
@@ -31,6 +35,35 @@ func BenchmarkExplainLog(b *testing.B) {
 	})
 	Note(Figure{What: "Its memory", Value: fmt.Sprintf("%.0f MB", float64(whole.Peak)/1e6), Target: "under 50 MB", Met: whole.Peak < mostMemory})
 	Note(Figure{What: "Its time against that for a tenth of the log", Value: fmt.Sprintf("%.1f times", growth), Target: "at most 10 times", Met: growth <= 10})
+}
+
+// BenchmarkExplainSuccess takes turns between submissions that ask for a failure's cause, by a site's
+// rules, and others. What no submission can turn off is the hints, which are timed by themselves.
+func BenchmarkExplainSuccess(b *testing.B) {
+	k, vars := lab.StartKubernetes(b), withoutJava(lab.Vars(b, lab.Spark(b, lab.Newest())))
+	k.Configure(b, vars)
+	program, job := freshCopy(b, lab.Bin(b)+"/spark-submit"), kubernetesJob(b, k, "explain")
+	rules := "--conf=spark.firesteel.explainRules=" + lab.Root() + "/internal/explain/rules.toml"
+	without, with := takeTurns(b, 201, nil,
+		func() *exec.Cmd { return lab.Command(vars, program, append([]string{"--route=native"}, job...)...) },
+		func() *exec.Cmd {
+			return lab.Command(vars, program, append([]string{"--conf=spark.firesteel.explain=true", rules}, job...)...)
+		})
+
+	host, err := env.Load(env.Process{Environ: vars.List(), Dir: b.TempDir()})
+	lab.Must(b, err)
+	parsed, err := args.Parse(host, job)
+	lab.Must(b, err)
+	start := time.Now()
+	if hints := lint.Find(parsed); len(hints) > 0 {
+		b.Fatal(hints)
+	}
+	hints := time.Since(start)
+	Note(Figure{
+		What:   "A successful Kubernetes submit: plain; with `explain` and a site's rules; all hints' part in it",
+		Value:  fmt.Sprintf("%s; %s; %.2f ms", Duration(without.Wall), Duration(with.Wall), hints.Seconds()*1000),
+		Target: "no slower, to 2%", Met: with.Wall <= without.Wall+without.Wall/50,
+	})
 }
 
 // longLog writes a driver's log in which one task in 500 is retried, and whose last error ends the job.

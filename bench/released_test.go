@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -39,22 +40,9 @@ type race struct {
 	after func(lab.Result)
 }
 
-// run takes turns, each side going first every other time, so that a slow spell
-// of the machine or a server that is still warming up hits both alike.
 func (r race) run(b *testing.B, work string, pairs int, vars env.Vars, args ...string) {
-	const warmUp = 40
-	programs, samples := []string{r.before, r.now}, make([][]Sample, 2)
-	for i := range 2 * (warmUp + pairs) {
-		side := (i + i/2) % 2
-		sample, result := Once(b, lab.Command(vars, programs[side], args...))
-		if r.after != nil {
-			r.after(result)
-		}
-		if i >= 2*warmUp {
-			samples[side] = append(samples[side], sample)
-		}
-	}
-	before, now := Median(samples[0]), Median(samples[1])
+	before, now := takeTurns(b, pairs, r.after,
+		func() *exec.Cmd { return lab.Command(vars, r.before, args...) }, func() *exec.Cmd { return lab.Command(vars, r.now, args...) })
 	Note(Figure{
 		What: fmt.Sprintf("%s: %s, this tree", work, *released),
 		Value: fmt.Sprintf("%s, %s: %.2f times (CPU %s, %s; memory %s, %s)", Duration(before.Wall), Duration(now.Wall),

@@ -18,12 +18,10 @@ func BenchmarkJournal(b *testing.B) {
 	vars, job := untilExec(b)
 	recorded := maps.Clone(vars)
 	recorded["FIRESTEEL_JOURNAL"] = filepath.Join(b.TempDir(), "calls.jsonl")
-	var with, without []Sample
-	for range 201 {
-		with = append(with, Repeat(b, 1, func() *exec.Cmd { return lab.Command(recorded, lab.Bin(b)+"/spark-submit", job...) }))
-		without = append(without, Repeat(b, 1, func() *exec.Cmd { return lab.Command(vars, lab.Bin(b)+"/spark-submit", job...) }))
-	}
-	added := Median(with).Wall - Median(without).Wall
+	with, without := takeTurns(b, 201, nil,
+		func() *exec.Cmd { return lab.Command(recorded, lab.Bin(b)+"/spark-submit", job...) },
+		func() *exec.Cmd { return lab.Command(vars, lab.Bin(b)+"/spark-submit", job...) })
+	added := with.Wall - without.Wall
 	Note(Figure{What: "Time that the journal adds to a call", Value: fmt.Sprintf("%.2f ms", added.Seconds()*1000), Target: "under 1 ms", Met: added < time.Millisecond})
 }
 

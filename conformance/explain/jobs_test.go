@@ -1,5 +1,5 @@
 // Package explain_test checks explanations against the logs that real jobs wrote
-// under stock. The logs are in testdata/logs, so the tests need no Spark. To run
+// under stock. The logs are in testdata/logs, so the tests start no Spark. To run
 // jobs and write their logs again:
 //
 //	go test ./conformance/explain -timeout 0 -run Record -record 'known/.*'

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -106,9 +107,9 @@ func release(major int) string {
 const everyJob = `--conf spark.ui.enabled=false --conf spark.sql.shuffle.partitions=1 --conf spark.hadoop.fs.s3a.endpoint=$STORE ` +
 	`--conf spark.hadoop.fs.s3a.endpoint.region=us-east-1 --conf spark.hadoop.fs.s3a.path.style.access=true`
 
-// run runs a job under stock, and returns its log.
-func (s *site) run(t *testing.T, j job) string {
-	dir, vars := t.TempDir(), clientVars(t, release(j.Spark))
+// command writes a job's files into a new folder, and returns the command that has a spark-submit run it there.
+func (s *site) command(t *testing.T, j job, vars env.Vars, submit string) *exec.Cmd {
+	dir := t.TempDir()
 	maps.Copy(vars, s.vars)
 	vars["STORE"], vars["TLS_SERVER"], vars["TESTDATA"] = s.store, s.tlsServer, filepath.Join(lab.Root(), "conformance", "explain", "testdata")
 	if strings.Contains(j.Flags, "CONNECTORS") {
@@ -120,9 +121,16 @@ func (s *site) run(t *testing.T, j job) string {
 	if j.Java != "" {
 		program = "--class jobs." + j.Name + " app.jar"
 	}
-	cmd := lab.Command(vars, "bash", "-c", fmt.Sprintf("exec 2>&1\nsubmit() { \"$SPARK_HOME/bin/spark-submit\" %s %s %s \"$@\"; }\n%s",
-		everyJob, s.flags, j.Flags, cmp.Or(j.Run, "submit "+program)))
+	cmd := lab.Command(vars, "bash", "-c", fmt.Sprintf("exec 2>&1\nsubmit() { \"$0\" %s %s %s \"$@\"; }\n%s",
+		everyJob, s.flags, j.Flags, cmp.Or(j.Run, "submit "+program)), submit)
 	cmd.Dir = dir
+	return cmd
+}
+
+// run runs a job under stock, and returns its log.
+func (s *site) run(t *testing.T, j job) string {
+	vars := clientVars(t, release(j.Spark))
+	cmd := s.command(t, j, vars, vars["SPARK_HOME"]+"/bin/spark-submit")
 	process := lab.Start(t, cmd)
 	if j.Until != "" {
 		process.Await(j.Until)
@@ -133,7 +141,7 @@ func (s *site) run(t *testing.T, j job) string {
 	if (result.Exit == 0) != (j.Fault == "") && s.standalone == nil {
 		t.Errorf("exit status %d", result.Exit)
 	}
-	return s.scrub(t, s.fetchLog(t, j, result.Stdout), dir, vars)
+	return s.scrub(t, s.fetchLog(t, j, result.Stdout), cmd.Dir, vars)
 }
 
 func (s *site) fetchLog(t *testing.T, j job, output string) string {

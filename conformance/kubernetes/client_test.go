@@ -44,6 +44,7 @@ func TestClient(t *testing.T) {
 	t.Run("exit-status", s.exitStatus)
 	t.Run("causes", s.causes)
 	t.Run("explains-failure", s.explainsFailure)
+	t.Run("explains-no-success", s.explainsNoSuccess)
 	t.Run("explains-from-events", s.explainsFromEvents)
 	t.Run("explains-pending-driver", s.explainsPendingDriver)
 	t.Run("explains-executors", s.explainsExecutors)

@@ -39,6 +39,28 @@ func (s *site) explainsFailure(t *testing.T) {
 	}
 }
 
+// A success costs no request for evidence.
+func (s *site) explainsNoSuccess(t *testing.T) {
+	j := s.newJob(t, lab.Newest())
+	j.through(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/log") || strings.HasSuffix(r.URL.Path, "/events") {
+			t.Errorf("%s was asked for", r.URL)
+		}
+		server.ServeHTTP(w, r)
+	})
+	client := j.start("--wait", "--explain")
+	client.Await("Waiting for application")
+	pod := j.pod().Name
+	j.Bind(t, j.namespace, pod)
+	j.EndPod(t, j.namespace, pod, 0)
+	expect(t, client.Wait(), 0)
+}
+
+func (j *job) addEvent(pod corev1.Pod, reason, message string) {
+	j.Do(j.t, http.MethodPost, "/api/v1/namespaces/"+j.namespace+"/events", fmt.Sprintf(`{"metadata":{"name":"e"},"type":"Warning","reason":%q,
+		"message":%q,"involvedObject":{"kind":"Pod","namespace":%q,"name":%q,"uid":%q}}`, reason, message, j.namespace, pod.Name, pod.UID), nil)
+}
+
 // explainsPendingDriver plays the scheduler and the kubelet for a driver that never starts.
 func (s *site) explainsPendingDriver(t *testing.T) {
 	waiting := func(reason string) func(*job, corev1.Pod) {
@@ -47,10 +69,7 @@ func (s *site) explainsPendingDriver(t *testing.T) {
 		}
 	}
 	event := func(reason, message string) func(*job, corev1.Pod) {
-		return func(j *job, pod corev1.Pod) {
-			j.Do(t, http.MethodPost, "/api/v1/namespaces/"+j.namespace+"/events", fmt.Sprintf(`{"metadata":{"name":"e"},"type":"Warning","reason":%q,
-				"message":%q,"involvedObject":{"kind":"Pod","namespace":%q,"name":%q,"uid":%q}}`, reason, message, j.namespace, pod.Name, pod.UID), nil)
-		}
+		return func(j *job, pod corev1.Pod) { j.addEvent(pod, reason, message) }
 	}
 	for cause, stall := range map[string]func(*job, corev1.Pod){
 		"image-pull":     waiting("ImagePullBackOff"),
@@ -77,8 +96,7 @@ func (s *site) explainsFromEvents(t *testing.T) {
 	expect(t, j.submit(), 0)
 	pod := j.pod()
 	j.SetPod(t, j.namespace, pod.Name, "Pending", func(string) string { return `{"waiting":{"reason":"ContainerCreating"}}` })
-	j.Do(t, http.MethodPost, "/api/v1/namespaces/"+j.namespace+"/events", fmt.Sprintf(`{"metadata":{"name":"mount"},"type":"Warning","reason":"FailedMount",
-		"message":"secret \"db\" not found","involvedObject":{"kind":"Pod","namespace":%q,"name":%q,"uid":%q}}`, j.namespace, pod.Name, pod.UID), nil)
+	j.addEvent(pod, "FailedMount", `secret "db" not found`)
 	explain := func() lab.Result { return j.operate("--status", j.namespace+":"+pod.Name, "--explain") }
 	if r := explain(); r.Exit != 0 || strings.Contains(r.Stderr, "cause: ") {
 		t.Errorf("without the right: %+v", r)

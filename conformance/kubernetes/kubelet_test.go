@@ -35,6 +35,7 @@ func (j *job) expectResult(line string) {
 	j.t.Helper()
 	client := j.withUploads().set("~driver.master=local[2]", "spark.ui.enabled=false", "spark.driver.memory=512m").start("--logs")
 	client.Await("Waiting for application")
+	lab.ExpectNoHint(j.t, client.Cmd)
 	pod := j.pod()
 	j.Bind(j.t, j.namespace, pod.Name)
 	j.StartPod(j.t, j.namespace, pod.Name)

@@ -77,6 +77,9 @@ func compare(t *testing.T, release string, j job) {
 	writeLateFiles()
 	want := s.observe(j, stock())
 	lab.Expect(t, want.raw, j.exit, j.prints, j.onlyJobPrints)
+	if j.exit == 0 && !j.gateway {
+		lab.ExpectNoHint(t, ours())
+	}
 	for _, path := range want.Files {
 		if !slices.Contains(inputs, path) {
 			lab.Must(t, os.RemoveAll(filepath.Join(s.dir, path)))

@@ -27,8 +27,10 @@ func (s site) python(t *testing.T) {
 		t.Run(tool+"/client mode", func(t *testing.T) {
 			vars := job.Configure(t, s.Vars(t))
 			vars["SPARK_SUBMIT_OPTS"] = strings.Join(lab.QuickJVM, " ")
-			result := lab.Run(t, lab.Command(vars, filepath.Join(lab.Bin(t), "spark-submit"), "--master", s.RPC, "--requirements", job.Project(tool), job.Script))
+			cmd := lab.Command(vars, filepath.Join(lab.Bin(t), "spark-submit"), "--master", s.RPC, "--requirements", job.Project(tool), job.Script)
+			result := lab.Run(t, cmd)
 			lab.Expect(t, result, 0)
+			lab.ExpectNoHint(t, cmd)
 			job.Expect(t, result.Stdout+result.Stderr, "driver")
 		})
 	}

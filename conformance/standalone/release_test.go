@@ -42,7 +42,9 @@ func (s site) job(t *testing.T, g gateway) {
 	if g.name == "REST" && !slices.Contains(lab.Ends(), s.Version) && !lab.IsOld(s.Version) {
 		t.Skip("the oldest and the newest release stand for the others")
 	}
-	r := lab.Run(t, s.native(t, append(s.submit(g, "Job", "--wait", "--logs"), "0")...))
+	cmd := s.native(t, append(s.submit(g, "Job", "--wait", "--logs"), "0")...)
+	lab.ExpectNoHint(t, cmd)
+	r := lab.Run(t, cmd)
 	lab.Expect(t, r, 0, " is FINISHED after ")
 	if !strings.Contains(r.Stdout, "\nsum 5050 on executor 0\n") {
 		t.Errorf("the driver's output is not on stdout:\n%s", r.Stdout)

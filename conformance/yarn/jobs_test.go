@@ -121,7 +121,9 @@ func (c *cluster) testJobs(t *testing.T) {
 func (c *cluster) testJava(t *testing.T, version, libraries string) {
 	user := "java-" + version
 	args := slices.Concat(onItsJava(t, version), small(libraries, "--conf=spark.yarn.includeDriverLogsLink=true"), javaJob(t), awkward)
-	result := c.start(t, c.client(t, lab.Spark(t, version), user), args...).Wait()
+	client := c.start(t, c.client(t, lab.Spark(t, version), user), args...)
+	lab.ExpectNoHint(t, client.Cmd)
+	result := client.Wait()
 	lab.Expect(t, result, 0, "(state: FINISHED)", "\t final status: SUCCEEDED")
 	lab.Expect(t, result, 0, "\t Driver Logs (stdout): "+c.NodeManagerWeb+"/node/containerlogs/container_")
 	var want strings.Builder
@@ -145,7 +147,9 @@ func (c *cluster) testPython(t *testing.T, version, staging string) {
 	// Stock cannot run a script with such a name.
 	script := lab.WriteFile(t, filepath.Join(t.TempDir(), "my job (1).py"), lab.ReadFile(t, "testdata/job.py"))
 	args := append(onItsJava(t, version), small(installed(home), "--logs", "--conf=spark.yarn.stagingDir="+staging, "--py-files=module.py,deps.zip", script)...)
-	result := c.start(t, withPython(t, c.client(t, home, "python-"+version)), args...).Wait()
+	client := c.start(t, withPython(t, c.client(t, home, "python-"+version)), args...)
+	lab.ExpectNoHint(t, client.Cmd)
+	result := client.Wait()
 	lab.Expect(t, result, 0)
 	for _, line := range []string{"executor read file archive module zipped\n", "Registering signal handler for TERM\n", "Final app status: SUCCEEDED"} {
 		if n := strings.Count(result.Stdout, line); n != 1 {

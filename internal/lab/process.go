@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -76,6 +77,16 @@ func Expect(t testing.TB, result Result, exit int, texts ...string) {
 		if !strings.Contains(output, text) {
 			t.Fatalf("the output lacks %q:\n%s", text, output)
 		}
+	}
+}
+
+// ExpectNoHint makes a dry run, which gives every hint, of a spark-submit command whose job passes.
+func ExpectNoHint(t testing.TB, job *exec.Cmd) {
+	t.Helper()
+	cmd := exec.Command(job.Path, slices.Insert(slices.Clone(job.Args[1:]), 0, "--dry-run")...)
+	cmd.Env, cmd.Dir = job.Env, job.Dir
+	if result := Run(t, cmd); result.Exit != 0 || strings.Contains(result.Stderr, "hint: ") {
+		t.Errorf("the dry run of a job that passes exits with %d, and says:\n%s", result.Exit, result.Stderr)
 	}
 }
 
