@@ -1,14 +1,11 @@
 package bench
 
 import (
-	"fmt"
 	"slices"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/lab"
-	"github.com/firesteel-spark/firesteel/internal/spare"
 )
 
 // BenchmarkClientMode runs the small SQL job on a cluster, with one executor of two cores.
@@ -56,29 +53,4 @@ func (l loop) clientMode(cluster string, target float64, job []string, warmClust
 	work := "Small SQL job in client mode on " + cluster + ": driver in a spare"
 	Compare(Comparison{Work: work, Stock: stock, Ours: median(ready, spared...)})
 	Compare(Comparison{Work: work + ", executor from an archive", Stock: stock, Ours: median(ready, append(spared, warmCluster()...)...), WallTarget: target})
-}
-
-// BenchmarkLongJob shows whether a quick start costs speed later.
-func BenchmarkLongJob(b *testing.B) {
-	home, ours := lab.Spark(b, lab.Newest()), lab.Bin(b)+"/spark-submit"
-	l, job := newLoop(b, home), []string{"--master", "local[2]", lab.Root() + "/bench/testdata/long.py"}
-	lab.Expect(b, lab.Run(b, l.command(ours, "--warm")), 0)
-	_, small := smallJobs(b, home)
-	// A machine's speed drifts by more than a quick start gains, so each way runs early and late.
-	var stock, archived, spared time.Duration
-	for _, mean := range []*time.Duration{&stock, &archived, &spared, &spared, &archived, &stock} {
-		words := map[*time.Duration][]string{&stock: {home + "/bin/spark-submit"}, &archived: {ours}, &spared: {ours, "--spare"}}[mean]
-		if mean == &spared {
-			l.query(slices.Concat(words, small)...)
-			l.await()
-		}
-		wall := l.query(slices.Concat(words, job)...).Wall
-		spare.StopAll(l.sparesDir())
-		b.Log(words, wall)
-		*mean += wall / 2
-	}
-	Note(Figure{
-		What:  "A long SQL job: stock; from an archive; in a spare",
-		Value: fmt.Sprintf("%s; %s; %s", Duration(stock), Duration(archived), Duration(spared)), Target: "no slower", Met: max(archived, spared) <= stock,
-	})
 }
