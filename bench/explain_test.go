@@ -37,18 +37,21 @@ func BenchmarkExplainLog(b *testing.B) {
 	Note(Figure{What: "Its time against that for a tenth of the log", Value: fmt.Sprintf("%.1f times", growth), Target: "at most 10 times", Met: growth <= 10})
 }
 
-// BenchmarkExplainSuccess takes turns between submissions that ask for a failure's cause, by a site's
-// rules, and others. What no submission can turn off is the hints, which are timed by themselves.
+// BenchmarkExplainSuccess takes turns between submissions at a site that asks for each failure's cause,
+// by rules of its own, and at one that does not. The hints cannot be turned off, and are timed by themselves.
 func BenchmarkExplainSuccess(b *testing.B) {
 	k, vars := lab.StartKubernetes(b), withoutJava(lab.Vars(b, lab.Spark(b, lab.Newest())))
 	k.Configure(b, vars)
 	program, job := freshCopy(b, lab.Bin(b)+"/spark-submit"), kubernetesJob(b, k, "explain")
-	rules := "--conf=spark.firesteel.explainRules=" + lab.Root() + "/internal/explain/rules.toml"
+	submitWith := func(settings string) func() *exec.Cmd {
+		file := lab.WriteFile(b, filepath.Join(b.TempDir(), "site.conf"), settings)
+		return func() *exec.Cmd {
+			return lab.Command(vars, program, append([]string{"--properties-file", file}, job...)...)
+		}
+	}
 	without, with := takeTurns(b, 201, nil,
-		func() *exec.Cmd { return lab.Command(vars, program, append([]string{"--route=native"}, job...)...) },
-		func() *exec.Cmd {
-			return lab.Command(vars, program, append([]string{"--conf=spark.firesteel.explain=true", rules}, job...)...)
-		})
+		submitWith("spark.firesteel.explain false\n"),
+		submitWith("spark.firesteel.explain true\nspark.firesteel.explainRules "+lab.Root()+"/internal/explain/rules.toml\n"))
 
 	host, err := env.Load(env.Process{Environ: vars.List(), Dir: b.TempDir()})
 	lab.Must(b, err)
