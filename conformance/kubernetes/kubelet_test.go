@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +34,9 @@ func (s *site) driverRuns(t *testing.T) {
 
 func (j *job) expectResult(line string) {
 	j.t.Helper()
-	client := j.withUploads().set("~driver.master=local[2]", "spark.ui.enabled=false", "spark.driver.memory=512m").start("--logs")
+	const volume = "~driver.volumes.hostPath.uploads."
+	j.withUploads().set(volume+"options.path="+j.uploadDir(), volume+"mount.path="+j.uploadDir())
+	client := j.set("~driver.master=local[2]", "spark.ui.enabled=false", "spark.driver.memory=512m").start("--logs")
 	client.Await("Waiting for application")
 	lab.ExpectNoHint(j.t, client.Cmd)
 	pod := j.pod()
@@ -52,13 +55,16 @@ func (j *job) expectResult(line string) {
 func (j *job) runContainer(pod corev1.Pod) lab.Result { return lab.Run(j.t, j.container(pod)) }
 
 // container is the command that the kubelet and the image's entry point would
-// run, with the mounts under a temporary root.
+// run, with the mounts under a temporary root. A folder of the host stays where it is.
 func (j *job) container(pod corev1.Pod) *exec.Cmd {
 	container, root := pod.Spec.Containers[0], j.t.TempDir()
 	var moves []string
-	for i, mount := range container.VolumeMounts {
-		moves = append(moves, mount.MountPath, root+mount.MountPath)
-		if source := pod.Spec.Volumes[i].ConfigMap; source != nil {
+	for _, mount := range container.VolumeMounts {
+		volume := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		if volume.HostPath == nil {
+			moves = append(moves, mount.MountPath, root+mount.MountPath)
+		}
+		if source := volume.ConfigMap; source != nil {
 			var stored corev1.ConfigMap
 			j.Do(j.t, http.MethodGet, "/api/v1/namespaces/"+j.namespace+"/configmaps/"+source.Name, nil, &stored)
 			for _, item := range source.Items {
