@@ -30,13 +30,13 @@ func Follow(ctx context.Context, run Run, changed func(cluster.Status)) Outcome 
 			changed(run.masked(status))
 		}
 	}
-	watching, stop := context.WithCancel(ctx)
+	watching, stop := context.WithCancelCause(ctx)
 	var watchers sync.WaitGroup
 	if witness, ok := run.Driver.(cluster.Witness); ok {
 		watchers.Go(func() { stalls.run(watching, run.Output, witness) })
 	}
 	wait := follower.Follow(ctx, run.Driver)
-	stop()
+	stop(cluster.ErrWithdrawn)
 	watchers.Wait()
 
 	outcome := judge(run, wait)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/clock"
+	"github.com/firesteel-spark/firesteel/internal/cluster"
 )
 
 const (
@@ -81,7 +83,9 @@ func (c *Client) try(ctx context.Context, r request, result any) *Error {
 		err = json.Unmarshal(reply, result)
 	}
 	if err != nil {
-		c.Reconnect()
+		if !withdrawn(ctx) {
+			c.Reconnect()
+		}
 		return &Error{method: r.method, url: c.url(r), cause: err, mayHaveApplied: true}
 	}
 	return nil
@@ -128,7 +132,9 @@ func (c *Client) send(ctx context.Context, creds *credentials, r request) (io.Re
 	failure := &Error{method: r.method, url: c.url(r)}
 	response, sent, err := c.roundTrip(ctx, link, creds, r) //nolint:bodyclose // Closing the reply does.
 	if err != nil {
-		link.retire()
+		if !withdrawn(ctx) {
+			link.retire()
+		}
 		done()
 		failure.cause, failure.mayHaveApplied = err, sent
 		return nil, failure
@@ -147,6 +153,9 @@ func (c *Client) send(ctx context.Context, creds *credentials, r request) (io.Re
 	}
 	return body, nil
 }
+
+// withdrawn reports whether a request was given up through no fault of its connection, which others share.
+func withdrawn(ctx context.Context) bool { return errors.Is(context.Cause(ctx), cluster.ErrWithdrawn) }
 
 // roundTrip also reports whether any of the request may have left this machine.
 func (c *Client) roundTrip(ctx context.Context, link *link, creds *credentials, r request) (*http.Response, bool, error) {
