@@ -2,7 +2,6 @@ package firesteel
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"sync"
 	"time"
@@ -140,8 +139,6 @@ func (s *Submission) Wait(ctx context.Context) (State, error) {
 	return stateOf(s.outcome.Last), err
 }
 
-var errClosed = errors.New("the submission is no longer followed")
-
 // Kill asks the cluster to kill the job, if it has not ended. Wait then tells
 // when it has. After Close, use the function Kill.
 func (s *Submission) Kill(ctx context.Context) error {
@@ -150,7 +147,7 @@ func (s *Submission) Kill(ctx context.Context) error {
 		if s.outcome.Last.Phase.Final() {
 			return nil
 		}
-		return errClosed
+		return cluster.ErrWithdrawn
 	default:
 		return public(s.run.Output, s.run.Driver.Kill(ctx))
 	}
@@ -158,6 +155,6 @@ func (s *Submission) Kill(ctx context.Context) error {
 
 // Close stops following the job, which goes on, and releases the connections.
 func (s *Submission) Close() {
-	s.stop(errClosed)
+	s.stop(cluster.ErrWithdrawn)
 	<-s.done
 }

@@ -186,34 +186,49 @@ func TestWaitsShareAConnectionAndCloseIt(t *testing.T) {
 	same(t, int64(1), f.opened.Load())
 }
 
-// One job ends while it is being asked why it does not start, and another goes on waiting.
-func TestAJobsEndLeavesTheSharedConnectionInUse(t *testing.T) {
+// One wait ends while a request of its own has no answer yet, and another goes on.
+func TestAWaitsEndLeavesTheSharedConnectionInUse(t *testing.T) {
 	t.Parallel()
-	asked := make(chan struct{})
-	f := newFakeServer(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		switch {
-		case strings.Contains(r.URL.Path, "/waits/") && r.URL.Query().Has("watch"):
-			_ = http.NewResponseController(w).Flush()
-			<-r.Context().Done()
-		case strings.HasSuffix(r.URL.Path, "/ends/events"):
-			close(asked)
-			<-r.Context().Done()
-		default:
-			server.ServeHTTP(w, r)
-		}
-	})
-	submit := func(namespace string) *firesteel.Submission {
-		job, err := firesteel.Submit(t.Context(), f.request("~namespace="+namespace))
-		lab.Must(t, err)
-		t.Cleanup(job.Close)
-		return job
+	for name, c := range map[string]struct {
+		unanswered string
+		closed     bool
+	}{
+		"the job ends during a look for a stall": {"/events", false},
+		"Close during a look for a stall":        {"/events", true},
+		"Close during a watch's start":           {"watch=", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			asked := make(chan struct{})
+			f := newFakeServer(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				switch {
+				case strings.Contains(r.URL.Path, "/waits/") && r.URL.Query().Has("watch"):
+					_ = http.NewResponseController(w).Flush()
+					<-r.Context().Done()
+				case strings.Contains(r.URL.Path, "/ends/") && strings.Contains(r.URL.RequestURI(), c.unanswered):
+					close(asked)
+					<-r.Context().Done()
+				default:
+					server.ServeHTTP(w, r)
+				}
+			})
+			submit := func(namespace string) *firesteel.Submission {
+				job, err := firesteel.Submit(t.Context(), f.request("~namespace="+namespace))
+				lab.Must(t, err)
+				t.Cleanup(job.Close)
+				return job
+			}
+			submit("waits")
+			job := submit("ends")
+			if <-asked; c.closed {
+				job.Close()
+			} else {
+				close(f.ended)
+				_, err := job.Wait(t.Context())
+				lab.Must(t, err)
+			}
+			submit("next")
+			same(t, int64(1), f.opened.Load())
+		})
 	}
-	submit("waits")
-	job := submit("ends")
-	<-asked
-	close(f.ended)
-	_, err := job.Wait(t.Context())
-	lab.Must(t, err)
-	submit("next")
-	same(t, int64(1), f.opened.Load())
 }

@@ -12,9 +12,9 @@ var (
 	ErrTimeout      = errors.New("not finished within the timeout")
 )
 
-// ErrWithdrawn is the cause of a context that ends because its answer is no longer
-// needed. A request that is cut short by it says nothing about the server.
-var ErrWithdrawn = errors.New("the answer is no longer needed")
+// ErrWithdrawn is the cause of a context that ends because nobody waits for the job
+// any more. A request that is cut short by it says nothing about the server.
+var ErrWithdrawn = errors.New("the submission is no longer followed")
 
 // Logged is a failure that a client has already logged in stock's words. Exit is
 // stock's status after it. If that is 0, Firesteel's is 1.

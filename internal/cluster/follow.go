@@ -70,11 +70,11 @@ func (f Follower) Follow(ctx context.Context, driver Driver) Outcome {
 		started: make(chan struct{}), done: make(chan struct{}), interrupt: func() {},
 	}
 	// Watching outlives ctx, to see a killed driver end.
-	watching, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	defer abandon()
+	watching, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer abandon(ErrWithdrawn)
 	enforced := make(chan Outcome, 1)
 	go func() {
-		defer abandon()
+		defer abandon(ErrWithdrawn)
 		enforced <- w.enforce(ctx)
 	}()
 	logs := w.startLogCopier(ctx)

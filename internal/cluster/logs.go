@@ -79,7 +79,7 @@ func (c *logCopier) finish(ctx context.Context, last Status) {
 	defer c.endLine()
 	defer c.cancel(nil)
 	if !last.Phase.Final() {
-		c.cancel(nil)
+		c.cancel(ErrWithdrawn)
 		c.following.Wait()
 		return
 	}
