@@ -49,10 +49,19 @@ func TestClientModeExecsUnlessItMustStay(t *testing.T) {
 
 func TestClientModeTimeoutEndsDescendants(t *testing.T) {
 	t.Parallel()
-	cmd := withJava(t, "sleep 600 & echo $! >pid; wait", "--timeout=3s", "job.py")
-	lab.Expect(t, lab.Run(t, cmd), 124, "not finished within the timeout")
-	if pid, err := os.ReadFile(filepath.Join(cmd.Dir, "pid")); err == nil { // A slow machine may not get that far.
-		awaitEnd(t, string(pid))
+	const sleeper = "sleep 600 & echo $! >pid; wait"
+	for name, script := range map[string]string{
+		"a child": sleeper,
+		"the child of one that the driver has ended": "trap 'kill $!; wait; exit' TERM; (" + sleeper + ") & wait",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cmd := withJava(t, script, "--timeout=3s", "job.py")
+			lab.Expect(t, lab.Run(t, cmd), 124, "not finished within the timeout")
+			if pid, err := os.ReadFile(filepath.Join(cmd.Dir, "pid")); err == nil { // A slow machine may not get that far.
+				awaitEnd(t, string(pid))
+			}
+		})
 	}
 }
 

@@ -20,10 +20,25 @@ func Kill(process *os.Process) error {
 	if err := process.Signal(syscall.SIGSTOP); err != nil {
 		return err
 	}
-	for _, child := range Children(process) {
-		_ = Kill(child) // It may have ended.
-	}
+	KillAll(Children(process))
 	return process.Kill()
+}
+
+// KillAll ends those of the processes that are left, and their descendants.
+func KillAll(processes []*os.Process) {
+	for _, process := range processes {
+		_ = Kill(process) // It may have ended.
+	}
+}
+
+// Tree returns a process and its descendants, parents first. Call it before
+// anything that may end one of them, since an orphan cannot be traced.
+func Tree(root *os.Process) []*os.Process {
+	tree := []*os.Process{root}
+	for _, child := range Children(root) {
+		tree = append(tree, Tree(child)...)
+	}
+	return tree
 }
 
 // Children returns handles that stay valid after the parent has ended.

@@ -125,15 +125,13 @@ func (d *Driver) Signal() syscall.Signal {
 func (d *Driver) Kill(context.Context) error {
 	go d.killing.Do(func() {
 		d.killed = true
-		children := proctree.Children(d.handle)
-		_ = d.handle.Signal(syscall.SIGTERM) // It may have ended, and so may the others.
+		tree := proctree.Tree(d.handle)
+		_ = d.handle.Signal(syscall.SIGTERM) // It may have ended.
 		select {
 		case <-d.exited:
 		case <-time.After(stopGrace):
 		}
-		for _, process := range append(children, d.handle) {
-			_ = proctree.Kill(process)
-		}
+		proctree.KillAll(tree)
 	})
 	return nil
 }

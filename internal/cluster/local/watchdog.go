@@ -67,18 +67,20 @@ func (w *watchdog) dismiss() {
 // process when there is no more to read.
 func Watch(stdin io.Reader) {
 	var pid int
-	parent := os.Getppid()
+	parent, _ := os.FindProcess(os.Getppid()) // It never fails on Unix.
 	if _, err := fmt.Fscanln(stdin, &pid); err != nil || pid <= 1 {
 		return
 	}
-	child, _ := os.FindProcess(pid) // It never fails on Unix.
+	child, _ := os.FindProcess(pid)
 	_, _ = io.Copy(io.Discard, stdin)
-	// The pipe closes before the parent has gone. If the child were stopped by then,
-	// the kernel would send SIGHUP to all of the caller's process group.
-	for deadline := time.Now().Add(time.Second); os.Getppid() == parent && time.Now().Before(deadline); {
+	tree := proctree.Tree(child)
+	// Killing stops each process first, and the kernel hangs up on a group with a stopped
+	// process when the parent's last thread ends. The pipe closes before that, and
+	// Getppid changes before it too. Only a parent that has been reaped has surely gone.
+	for deadline := time.Now().Add(time.Second); parent.Signal(syscall.Signal(0)) == nil && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
-	_ = proctree.Kill(child) // It may have ended.
+	proctree.KillAll(tree)
 }
 
 // BecomeChild is the main function of a child. Its arguments are the watchdog's
