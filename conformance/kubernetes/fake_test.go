@@ -57,6 +57,7 @@ func newFakeServer(t *testing.T, intercept interceptor) *fakeServer {
 	}
 	server.StartTLS()
 	t.Cleanup(server.Close)
+	t.Cleanup(server.CloseClientConnections) // Close would wait for a watch that a failed test left open.
 	f.url = server.URL
 	delete(f.vars, "SPARK_HOME")
 	f.vars["KUBERNETES_AUTH_TRYSERVICEACCOUNT"], f.vars["KUBERNETES_REQUEST_RETRY_BACKOFFINTERVAL"] = "false", "1"

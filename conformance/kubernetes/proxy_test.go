@@ -34,6 +34,7 @@ func (j *job) through(intercept interceptor) (drain func()) {
 	proxy.EnableHTTP2, proxy.TLS, proxy.Config.ErrorLog = true, &tls.Config{Certificates: []tls.Certificate{identity}}, quiet
 	proxy.StartTLS()
 	j.t.Cleanup(proxy.Close)
+	j.t.Cleanup(proxy.CloseClientConnections) // Close would wait for a watch that a failed test left open.
 	j.master = "k8s://" + proxy.URL
 	return proxy.Close
 }

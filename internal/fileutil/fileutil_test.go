@@ -3,6 +3,7 @@ package fileutil
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -50,6 +51,50 @@ func TestFIFO(t *testing.T) {
 		ctx, cancel := context.WithTimeoutCause(t.Context(), 20*time.Millisecond, cause)
 		if got, err := ReadFile(ctx, fifo); !errors.Is(err, cause) {
 			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+		cancel()
+	}
+}
+
+func TestCancelledReadLeavesOtherReadersOfAFIFOWaiting(t *testing.T) {
+	fifo := filepath.Join(t.TempDir(), "fifo")
+	must(t, syscall.Mkfifo(fifo, 0o600))
+	read := make(chan string, 1)
+	go func() {
+		got, _ := ReadFile(t.Context(), fifo)
+		read <- string(got)
+	}()
+	for range 3 {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		if got, err := ReadFile(ctx, fifo); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatalf("a read with no writer got %q, %v", got, err)
+		}
+		cancel()
+	}
+	select {
+	case got := <-read:
+		t.Fatalf("the other reader got %q before anything was written", got)
+	case <-time.After(20 * time.Millisecond):
+	}
+	must(t, os.WriteFile(fifo, []byte("token"), 0))
+	if got := <-read; got != "token" {
+		t.Errorf("the other reader got %q", got)
+	}
+}
+
+func TestPipesThatEndEmpty(t *testing.T) {
+	fifo := filepath.Join(t.TempDir(), "fifo")
+	must(t, syscall.Mkfifo(fifo, 0o600))
+	go func() { _ = os.WriteFile(fifo, nil, 0) }()
+	// A shell's <(true) names a pipe whose writer may be gone already.
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	defer reader.Close()
+	must(t, writer.Close())
+	for _, path := range []string{fifo, fmt.Sprint("/dev/fd/", reader.Fd())} {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		if got, err := ReadFile(ctx, path); err != nil || len(got) > 0 {
+			t.Errorf("%s: got %q, %v", path, got, err)
 		}
 		cancel()
 	}

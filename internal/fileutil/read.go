@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"syscall"
 )
 
 // ReadFile returns the bytes of a file of at most MaxTextSize. It ends with
@@ -30,7 +29,6 @@ func ReadFile(ctx context.Context, path string) ([]byte, error) {
 			return r.content, r.err
 		}
 	case <-ctx.Done():
-		go releaseReader(path)
 	}
 	return nil, &fs.PathError{Op: "read", Path: path, Err: context.Cause(ctx)}
 }
@@ -39,27 +37,21 @@ func readLimited(ctx context.Context, path string) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	f, err := os.Open(path)
+	f, err := open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
+	// What a pipe holds from now on is for its next reader.
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	defer context.AfterFunc(ctx, func() { f.Close() })()
 	content, err := io.ReadAll(io.LimitReader(f, MaxTextSize+1))
 	if len(content) > MaxTextSize {
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, MaxTextSize>>20)
 	}
 	return content, err
-}
-
-// releaseReader ends an open of a FIFO that is waiting for a writer, which
-// would otherwise hold a thread for as long as the program runs.
-func releaseReader(path string) {
-	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
-		if writer, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-			writer.Close()
-		}
-	}
 }
 
 // List returns the names in a directory in the directory's own order, which is
