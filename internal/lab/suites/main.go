@@ -39,21 +39,23 @@ func main() {
 		log.Fatal(err)
 	}
 	suites, rest := split(strings.Fields(string(packages)), coreTests(lab.Newest()))
+	// These allow for slow downloads, and still leave CI the time to report a hang.
+	timeout := 30 * time.Minute
 	if flag.Arg(0) == "rest" {
-		suites = rest
+		suites, timeout = rest, 45*time.Minute
 	}
 	if names := flag.Args()[1:]; len(names) > 0 {
 		if suites = slices.DeleteFunc(suites, func(s suite) bool { return !slices.Contains(names, s.name) }); len(suites) != len(names) {
 			log.Fatalf("the %s does not have all of %q", flag.Arg(0), names)
 		}
 	}
-	if failed := runAll(suites, *atOnce); len(failed) > 0 {
+	if failed := runAll(suites, *atOnce, timeout); len(failed) > 0 {
 		log.Fatalf("FAIL: %s", strings.Join(failed, ", "))
 	}
 }
 
 // runAll returns the names of the suites that failed.
-func runAll(suites []suite, atOnce int) (failed []string) {
+func runAll(suites []suite, atOnce int, timeout time.Duration) (failed []string) {
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	var mu sync.Mutex
@@ -61,7 +63,7 @@ func runAll(suites []suite, atOnce int) (failed []string) {
 	for _, s := range suites {
 		group.Go(func() error {
 			start := time.Now()
-			r := s.run()
+			r := s.run(timeout)
 			mu.Lock()
 			defer mu.Unlock()
 			verdict := "ok"
@@ -81,9 +83,9 @@ func runAll(suites []suite, atOnce int) (failed []string) {
 	return failed
 }
 
-func (s suite) run() result {
+func (s suite) run(timeout time.Duration) result {
 	// make lint vets, and go test would do that again for every dependency.
-	cmd := exec.Command("go", slices.Concat([]string{"test", "-json", "-count=1", "-vet=off", "-timeout=60m"}, s.flags, s.packages)...)
+	cmd := exec.Command("go", slices.Concat([]string{"test", "-json", "-count=1", "-vet=off", "-timeout=" + timeout.String()}, s.flags, s.packages)...)
 	var events, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &events, &stderr
 	err := cmd.Run()

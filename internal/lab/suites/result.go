@@ -18,6 +18,8 @@ type event struct {
 
 type result struct {
 	passed, skipped []event
+	// failed are the tests that failed, or were running when the suite ended.
+	failed []string
 	// skips are the reasons that the skipped tests gave.
 	skips []string
 	// output is what the compiler printed, and the tests that failed or never ended.
@@ -29,13 +31,19 @@ type result struct {
 func read(events io.Reader) (r result) {
 	type test struct{ pkg, name string }
 	var order []test
-	lines := map[test][]string{}
+	lines, running := map[test][]string{}, map[test]bool{}
 	for decoder := json.NewDecoder(events); ; {
 		var e event
 		if decoder.Decode(&e) != nil {
 			break
 		}
 		t := test{e.Package, e.Test}
+		switch e.Action {
+		case "run", "cont":
+			running[t] = true
+		case "pause", "pass", "skip":
+			delete(running, t)
+		}
 		switch e.Action {
 		case "output", "build-output":
 			if !strings.HasPrefix(e.Output, "=== ") {
@@ -58,6 +66,10 @@ func read(events io.Reader) (r result) {
 		r.output += strings.Join(lines[t], "")
 		delete(lines, t)
 	}
+	for t := range running {
+		r.failed = append(r.failed, t.name)
+	}
+	slices.Sort(r.failed)
 	return r
 }
 
@@ -78,13 +90,16 @@ func (r result) reached(path string) bool {
 	return false
 }
 
-// summary counts the tests, and names the slowest.
+// summary counts the tests, and names the slowest and the first few that failed.
 func (r result) summary() string {
 	text := fmt.Sprintf("%d passed, %d skipped", len(r.passed), len(r.skipped))
 	slow := slices.DeleteFunc(slices.Clone(r.passed), func(e event) bool { return e.Elapsed < 10 || strings.Contains(e.Test, "/") })
 	slices.SortFunc(slow, func(a, b event) int { return cmp.Compare(b.Elapsed, a.Elapsed) })
 	for _, e := range slow[:min(len(slow), 3)] {
 		text += fmt.Sprintf("; %s %.0fs", e.Test, e.Elapsed)
+	}
+	if len(r.failed) > 0 {
+		text += "; failed or never ended: " + strings.Join(r.failed[:min(len(r.failed), 10)], ", ")
 	}
 	return text
 }

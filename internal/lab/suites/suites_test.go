@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/firesteel-spark/firesteel/internal/lab"
 )
@@ -14,7 +15,7 @@ func TestEachTestRunsOnce(t *testing.T) {
 	lab.Need(t, "go", "install Go")
 	core, rest := split([]string{sample}, map[string][]string{"sample": {`TestCluster/jobs/(Java|R)/4\.3`, "TestCluster/one_more", "Test(Quick|Needy)"}})
 	leaves := func(s suite) (names []string) {
-		r := s.run()
+		r := s.run(time.Minute)
 		if r.failure != "" {
 			t.Fatal(r.failure)
 		}
@@ -36,13 +37,14 @@ func TestEachTestRunsOnce(t *testing.T) {
 func TestWhatIsReported(t *testing.T) {
 	lab.Need(t, "go", "install Go")
 	core, _ := split([]string{sample}, map[string][]string{"sample": {"TestCluster/renamed", "TestNeedy/beneath"}})
-	if r := core[1].run(); strings.Count(r.failure, "\n") != 1 || !strings.Contains(r.failure, "TestCluster/renamed") || !slices.Equal(r.skips, []string{"missing zsh: install zsh"}) {
+	if r := core[1].run(time.Minute); strings.Count(r.failure, "\n") != 1 || !strings.Contains(r.failure, "TestCluster/renamed") || !slices.Equal(r.skips, []string{"missing zsh: install zsh"}) {
 		t.Errorf("a path that names no test, and a skip: %+v", r)
 	}
-	for _, how := range []string{"error", "exit"} {
+	for how, timeout := range map[string]time.Duration{"error": time.Minute, "exit": time.Minute, "hang": 3 * time.Second} {
 		t.Setenv("SAMPLE_FAILURE", how)
-		if r := (suite{packages: []string{sample}}).run(); !strings.Contains(r.failure, "last words") || strings.Contains(r.failure, "chatter") {
-			t.Errorf("%s: %s", how, r.failure)
+		r := suite{packages: []string{sample}}.run(timeout)
+		if !strings.Contains(r.failure, "last words") || strings.Contains(r.failure, "chatter") || !strings.HasSuffix(r.summary(), "never ended: TestFails") {
+			t.Errorf("%s: %s%s", how, r.failure, r.summary())
 		}
 	}
 }

@@ -25,5 +25,7 @@ func TestFails(t *testing.T) {
 		t.Fail()
 	case "exit":
 		os.Exit(3)
+	case "hang":
+		select {}
 	}
 }
