@@ -200,12 +200,14 @@ func TestRepeatTouchesNoNetwork(t *testing.T) {
 	f.request.Packages = "g:all:1"
 	want := []string{"g_a-1.jar", "g_bare-1.jar", "g_b-1.jar"}
 	f.wantJars(want...)
-	before := f.server.Requests.Load()
+	// The first server may yet get the request for an absent jar's checksum, which was given up.
+	second := lab.ServeRepository(t, f.Dir, nil)
+	f.host.Vars["DEFAULT_ARTIFACT_REPOSITORY"] = second.URL
 	f.wantJars(want...)
 	f.request.Packages = "g:a:1"
 	f.wantJars(both...)
-	if after := f.server.Requests.Load(); after != before {
-		t.Errorf("%d more requests", after-before)
+	if requests := second.Requests.Load(); requests != 0 {
+		t.Errorf("%d more requests", requests)
 	}
 }
 
