@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// open is os.Open, except that the wait for a FIFO's writer ends with ctx. Only a
-// writer can end a blocking open, and that would give every other reader an empty file.
+// open is os.Open, except that the wait for a FIFO's writer ends with ctx. It polls, since
+// a blocking open can be ended only by opening the FIFO for writing, which gives its other readers EOF.
 func open(ctx context.Context, path string) (*os.File, error) {
 	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
 		return os.Open(path)
@@ -26,7 +26,7 @@ func open(ctx context.Context, path string) (*os.File, error) {
 	return f, nil
 }
 
-// awaitWriter returns once a writer has written or left. Before that, a read would find an empty file.
+// awaitWriter returns once a writer has written or left. Before that, a read would return EOF.
 func awaitWriter(fifo *os.File) error {
 	conn, err := fifo.SyscallConn()
 	if err != nil {

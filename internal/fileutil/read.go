@@ -42,7 +42,7 @@ func readLimited(ctx context.Context, path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	// What a pipe holds from now on is for its next reader.
+	// A read that was cancelled while it waited for a FIFO's writer must not consume the data.
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,9 @@ type result struct {
 func read(events io.Reader) (r result) {
 	type test struct{ pkg, name string }
 	var order []test
-	lines, running := map[test][]string{}, map[test]bool{}
+	lines := map[test][]string{}
+	// A test counts as failing from its start until it pauses, passes or is skipped.
+	failing := map[test]bool{}
 	for decoder := json.NewDecoder(events); ; {
 		var e event
 		if decoder.Decode(&e) != nil {
@@ -40,9 +42,9 @@ func read(events io.Reader) (r result) {
 		t := test{e.Package, e.Test}
 		switch e.Action {
 		case "run", "cont":
-			running[t] = true
+			failing[t] = true
 		case "pause", "pass", "skip":
-			delete(running, t)
+			delete(failing, t)
 		}
 		switch e.Action {
 		case "output", "build-output":
@@ -66,7 +68,7 @@ func read(events io.Reader) (r result) {
 		r.output += strings.Join(lines[t], "")
 		delete(lines, t)
 	}
-	for t := range running {
+	for t := range failing {
 		r.failed = append(r.failed, t.name)
 	}
 	slices.Sort(r.failed)
